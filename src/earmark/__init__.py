@@ -1,0 +1,35 @@
+"""Tells who is speaking, in noise."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# Both libraries report usage unless told otherwise before their first import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from earmark.audio import Audio
+    from earmark.errors import EarmarkError
+    from earmark.quality import Quality
+    from earmark.recognizer import Recognizer
+    from earmark.results import Candidate, Result, Verification
+
+__all__ = ["Audio", "Candidate", "EarmarkError", "Quality", "Recognizer", "Result", "Verification"]
+
+_MODULE_OF = {
+    "Audio": "audio",
+    "Candidate": "results",
+    "EarmarkError": "errors",
+    "Quality": "quality",
+    "Recognizer": "recognizer",
+    "Result": "results",
+    "Verification": "results",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that `earmark --help` stays quick."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+    return getattr(import_module(f"earmark.{_MODULE_OF[name]}"), name)

@@ -1,0 +1,1 @@
+"""Engines: each turns clips and voiceprints into a matrix of scores."""

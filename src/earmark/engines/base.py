@@ -1,0 +1,36 @@
+"""The one protocol that every engine follows. Engines hold no mutable state, so threads can share them."""
+
+from collections.abc import Callable, MutableMapping, Sequence
+from typing import Protocol
+
+from earmark.arrays import Arrays, Floats
+from earmark.calibration import Calibration
+from earmark.clip import Clip
+
+# Features of clips -> raw scores, (clips, speakers). Higher is more alike.
+Scorer = Callable[[Sequence[Arrays]], Floats]
+# What an engine learnt about two speakers, by their positions (i < j) among the scorer's voiceprints.
+PairCache = MutableMapping[tuple[int, int], Arrays]
+
+# An optional entry of features and voiceprints: a short unit vector whose dot product with another roughly tells
+# how alike the voices are. It shortlists large galleries, groups unknown voices and indexes archives.
+SKETCH = "sketch"
+
+
+class Engine(Protocol):
+    name: str
+    key: str  # changes whenever stored statistics, voiceprints or features would
+    max_speakers: int | None
+    calibration: Calibration | None  # None for a network that earmark ships no calibration for
+
+    def features(self, clip: Clip) -> Arrays:
+        """What scoring needs of a clip to be recognised."""
+
+    def statistics(self, clip: Clip) -> Arrays:
+        """What a voiceprint needs of one enrolment recording. It must cope with a forced clip without speech."""
+
+    def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
+        """One speaker's voiceprint from the statistics of their recordings, in any order."""
+
+    def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
+        """Prepare a gallery for scoring. An engine that trains on pairs of speakers keeps them in `pairs`."""

@@ -1,0 +1,49 @@
+"""Errors that users can act on. Each message is one line that names the cause; `code` is stable."""
+
+
+class EarmarkError(Exception):
+    code = "error"
+
+
+class InputError(EarmarkError):
+    """An argument, manifest or list that cannot be used as given."""
+
+    code = "bad_input"
+
+
+class AudioError(EarmarkError):
+    code = "bad_audio"
+
+
+class LimitError(EarmarkError):
+    """Input past a documented limit."""
+
+    code = "over_limit"
+
+
+class EnrolmentError(EarmarkError):
+    code = "enrolment_refused"
+
+
+class NotFoundError(EarmarkError):
+    """No such speaker or recording."""
+
+    code = "not_found"
+
+
+class StoreError(EarmarkError):
+    code = "store_error"
+
+
+class ModelError(EarmarkError):
+    code = "model_error"
+
+
+class CalibrationError(EarmarkError):
+    code = "not_calibrated"
+
+
+class MissingExtraError(EarmarkError):
+    """An optional dependency is not installed."""
+
+    code = "missing_extra"

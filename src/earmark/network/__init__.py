@@ -1,0 +1,1 @@
+"""Speaker networks in ONNX form: finding, speeding up and running them."""
