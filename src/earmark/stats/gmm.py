@@ -1,0 +1,169 @@
+"""Gaussian mixtures with diagonal covariances: EM, MAP adaptation, and exact scoring of many models at once.
+
+A component's log-density is linear in (x², x, 1), so all components of all models are one float32 matrix product.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from earmark.arrays import Arrays, Floats
+
+ALL = slice(None)
+_BLOCK_VALUES = 1 << 17  # log-densities handled at a time, so that every pass over them stays in cache
+_BLOCK_FRAMES = 512
+_LOWEST_EXPONENT = -60.0  # below about -87 float32 turns denormal, which is many times slower
+_TRUSTED_SUMS = (1e-18, 1e30)  # sums that neither that floor nor an overflow has changed
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """One mixture, or with a leading axis on every field a stack of them."""
+
+    weights: Floats  # (components,)
+    means: Floats  # (components, dimensions)
+    variances: Floats  # (components, dimensions)
+
+    def marginal(self, dimensions: slice) -> "Mixture":
+        """The density of some dimensions alone (Kim, Ji and Kim, equation 3)."""
+        return Mixture(self.weights, self.means[..., dimensions], self.variances[..., dimensions])
+
+    def coefficients(self) -> Floats:
+        """Rows whose product with `monomials(x)` is each component's weighted log-density."""
+        precisions = 1 / self.variances
+        spread = (self.means**2 * precisions + np.log(2 * np.pi * self.variances)).sum(axis=-1)
+        constants = np.log(np.maximum(self.weights, 1e-30)) - spread / 2
+        return np.concatenate([-precisions / 2, self.means * precisions, constants[..., None]], -1, dtype=np.float32)
+
+    def log_likelihoods(self, frames: Floats) -> Floats:
+        """log p(x) of each frame."""
+        return Bank([self]).log_likelihoods(frames)[0]
+
+    def posteriors(self, frames: Floats) -> Floats:
+        """Each component's share of each frame, (frames, components)."""
+        densities = self.coefficients() @ monomials(frames)
+        _exponentiate(densities, densities.max(axis=0))
+        return (densities / densities.sum(axis=0)).T
+
+    def to_arrays(self) -> Arrays:
+        return {name: values.astype(np.float32) for name, values in vars(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Mixture":
+        return cls(arrays["weights"], arrays["means"], arrays["variances"])
+
+
+def monomials(frames: Floats) -> Floats:
+    """x², x and 1 for each frame, (2 * dimensions + 1, frames)."""
+    return np.concatenate([frames.T**2, frames.T, np.ones((1, len(frames)))], dtype=np.float32)
+
+
+def _exponentiate(densities: Floats, shift: Floats | None = None) -> None:
+    if shift is not None:
+        densities -= shift
+    np.exp(np.maximum(densities, _LOWEST_EXPONENT, out=densities), out=densities)
+
+
+def _log_sum_exp(densities: Floats) -> Floats:
+    """Over the first axis; overwrites its argument."""
+    peaks = densities.max(axis=0)
+    _exponentiate(densities, peaks)
+    return peaks + np.log(densities.sum(axis=0))
+
+
+def _blocks(total: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, total, size))
+
+
+class Bank:
+    """Mixtures of one shape, prepared for exact scoring on all `dimensions` or on a marginal."""
+
+    def __init__(self, mixtures: Sequence[Mixture], dimensions: slice = ALL) -> None:
+        self._dimensions = dimensions
+        rows = np.stack([mixture.marginal(dimensions).coefficients() for mixture in mixtures])
+        # One more column lets the product itself subtract a level from each frame.
+        self._rows = np.concatenate([rows, np.full((*rows.shape[:2], 1), -1, np.float32)], axis=-1)
+
+    def log_likelihoods(self, frames: Floats) -> Floats:
+        """log p(x | model), (models, frames)."""
+        result = np.empty((len(self._rows), len(frames)), np.float32)
+        for block in _blocks(len(frames), _BLOCK_FRAMES):
+            result[:, block] = self._score_block(monomials(frames[block, self._dimensions]))
+        return result
+
+    def _score_block(self, terms: Floats) -> Floats:
+        """Adapted models lie near each other, so the first one's likelihood keeps the others' sums in range."""
+        models, components, width = self._rows.shape
+        level = _log_sum_exp(self._rows[0, :, :-1] @ terms)
+        if models == 1:
+            return level[None]
+        levelled, ones = np.vstack([terms, level]), np.ones(components, np.float32)
+        sums = np.empty((models, len(level)), np.float32)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for group in _blocks(models, max(_BLOCK_VALUES // (components * len(level)), 1)):
+                densities = self._rows[group].reshape(-1, width) @ levelled
+                _exponentiate(densities)
+                sums[group] = ones @ densities.reshape(-1, components, len(level))
+        result = np.log(sums) + level
+        doubtful = ~((sums > _TRUSTED_SUMS[0]) & (sums < _TRUSTED_SUMS[1]))
+        for model in np.flatnonzero(doubtful.any(axis=1)):
+            result[model, doubtful[model]] = _log_sum_exp(self._rows[model, :, :-1] @ terms[:, doubtful[model]])
+        return result
+
+
+def moments(mixture: Mixture, frames: Floats) -> Floats:
+    """Sums of x², x and 1 over each component's share of the frames, (components, 2 * dimensions + 1).
+
+    They add up over recordings, and are all that `adapt` needs.
+    """
+    rows = mixture.coefficients()
+    total = np.zeros(rows.shape)
+    for block in _blocks(len(frames), _BLOCK_FRAMES):
+        terms = monomials(frames[block])
+        densities = rows @ terms
+        _exponentiate(densities, densities.max(axis=0))
+        total += densities @ (terms / densities.sum(axis=0)).T
+    return total
+
+
+def _split(sums: Floats) -> tuple[Floats, Floats, Floats]:
+    squares, values = np.hsplit(sums[:, :-1], 2)
+    return squares, values, sums[:, -1:]
+
+
+def adapt(prior: Mixture, sums: Floats, *, relevance: float, parameters: str = "m") -> Mixture:
+    """MAP adaptation (Reynolds, Quatieri and Dunn, 2000) of the `parameters`: any of w(eights), m(eans), v(ariances)."""
+    squares, values, counts = _split(sums)
+    weights, means, variances = prior.weights, prior.means, prior.variances
+    if "w" in parameters:
+        shares = (counts / (counts + relevance))[:, 0]
+        weights = shares * counts[:, 0] / max(counts.sum(), 1e-10) + (1 - shares) * weights
+        weights = weights / weights.sum()
+    adapted_means = (values + relevance * prior.means) / (counts + relevance)
+    if "m" in parameters:
+        means = adapted_means
+    if "v" in parameters:
+        second = (squares + relevance * (prior.variances + prior.means**2)) / (counts + relevance)
+        variances = np.maximum(second - 2 * means * adapted_means + means**2, 0.01 * prior.variances)
+    return Mixture(weights, means, variances)
+
+
+def maximise(sums: Floats, variance_floor: Floats) -> Mixture:
+    """The mixture under which the frames behind `sums` are likeliest: EM's second step."""
+    squares, values, counts = _split(sums)
+    counts = counts + 1e-10
+    means = values / counts
+    return Mixture(counts[:, 0] / counts.sum(), means, np.maximum(squares / counts - means**2, variance_floor))
+
+
+def fit(frames: Floats, *, components: int, iterations: int = 20, floor_share: float = 0.01, seed: int = 0) -> Mixture:
+    """Train by EM from randomly drawn frames. No variance falls below `floor_share` of the data's."""
+    if len(frames) < components:
+        raise ValueError(f"{len(frames)} frames are too few for {components} components")
+    spread = frames.var(axis=0, dtype=float) + 1e-10
+    means = frames[np.random.default_rng(seed).choice(len(frames), components, replace=False)].astype(float)
+    mixture = Mixture(np.full(components, 1 / components), means, np.tile(spread / 2, (components, 1)))
+    for _ in range(iterations):
+        mixture = maximise(moments(mixture, frames), floor_share * spread)
+    return mixture
