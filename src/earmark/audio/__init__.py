@@ -1,0 +1,25 @@
+"""One way in for every kind of audio: paths, bytes, file objects and arrays."""
+
+from earmark.audio.finding import find_audio
+from earmark.audio.limits import MAX_CLIP_S, MAX_RECORDING_S
+from earmark.audio.reading import Description, blocks, channel_blocks, channel_count, describe, load
+from earmark.audio.sources import Source, name_of
+from earmark.audio.waveform import Audio
+from earmark.audio.writing import write, write_blocks
+
+__all__ = [
+    "MAX_CLIP_S",
+    "MAX_RECORDING_S",
+    "Audio",
+    "Description",
+    "Source",
+    "blocks",
+    "channel_blocks",
+    "channel_count",
+    "describe",
+    "find_audio",
+    "load",
+    "name_of",
+    "write",
+    "write_blocks",
+]

@@ -1,0 +1,25 @@
+"""One labelled recording."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from earmark import audio
+
+Role = Literal["background", "enroll", "test"]
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    id: str  # Kaldi's utterance id, else the path within the corpus, with any channel and time range
+    path: Path
+    speaker: str
+    role: Role | None = None  # None throughout a corpus that has no roles
+    gender: str | None = None  # "f", "m", or whatever else the corpus says, in lower case
+    age: float | None = None
+    start_s: float | None = None
+    end_s: float | None = None
+    channel: int | None = None
+
+    def load(self, rate: int | None = None) -> audio.Audio:
+        return audio.load(self.path, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
