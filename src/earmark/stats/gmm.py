@@ -12,9 +12,10 @@ from earmark.arrays import Arrays, Floats
 
 ALL = slice(None)
 _BLOCK_VALUES = 1 << 17  # log-densities handled at a time, so that every pass over them stays in cache
-_BLOCK_FRAMES = 512
-_LOWEST_EXPONENT = -60.0  # below about -87 float32 turns denormal, which is many times slower
-_TRUSTED_SUMS = (1e-18, 1e30)  # sums that neither that floor nor an overflow has changed
+_SCORING_FRAMES = 160
+_TRAINING_FRAMES = 512
+_RANGE_BITS = 110  # past 126 float32 overflows or turns denormal, which is many times slower
+_BITS_PER_NAT = np.float32(1 / np.log(2))
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class Mixture:
 
     def posteriors(self, frames: Floats) -> Floats:
         """Each component's share of each frame, (frames, components)."""
-        densities = self.coefficients() @ monomials(frames)
-        _exponentiate(densities, densities.max(axis=0))
+        densities, _ = _relative_densities(self.coefficients(), monomials(frames))
         return (densities / densities.sum(axis=0)).T
 
     def to_arrays(self) -> Arrays:
@@ -59,17 +59,12 @@ def monomials(frames: Floats) -> Floats:
     return np.concatenate([frames.T**2, frames.T, np.ones((1, len(frames)))], dtype=np.float32)
 
 
-def _exponentiate(densities: Floats, shift: Floats | None = None) -> None:
-    if shift is not None:
-        densities -= shift
-    np.exp(np.maximum(densities, _LOWEST_EXPONENT, out=densities), out=densities)
-
-
-def _log_sum_exp(densities: Floats) -> Floats:
-    """Over the first axis; overwrites its argument."""
+def _relative_densities(rows: Floats, terms: Floats) -> tuple[Floats, Floats]:
+    """Each component's density over the frame's highest, (components, frames), and the log of that highest."""
+    densities = rows @ terms
     peaks = densities.max(axis=0)
-    _exponentiate(densities, peaks)
-    return peaks + np.log(densities.sum(axis=0))
+    densities -= peaks
+    return np.exp(densities.clip(-_RANGE_BITS / 2, 0, out=densities), out=densities), peaks
 
 
 def _blocks(total: int, size: int) -> Iterator[slice]:
@@ -77,38 +72,40 @@ def _blocks(total: int, size: int) -> Iterator[slice]:
 
 
 class Bank:
-    """Mixtures of one shape, prepared for exact scoring on all `dimensions` or on a marginal."""
+    """Mixtures of one shape, prepared for exact scoring on all `dimensions` or on a marginal.
+
+    Each is scored as a change from the first. Adapted models lie near each other, so that keeps the sums in range
+    without a search for their peaks, and whatever the models share (often their variances) is computed once.
+    """
 
     def __init__(self, mixtures: Sequence[Mixture], dimensions: slice = ALL) -> None:
         self._dimensions = dimensions
-        rows = np.stack([mixture.marginal(dimensions).coefficients() for mixture in mixtures])
-        # One more column lets the product itself subtract a level from each frame.
-        self._rows = np.concatenate([rows, np.full((*rows.shape[:2], 1), -1, np.float32)], axis=-1)
+        self._rows = np.stack([mixture.marginal(dimensions).coefficients() for mixture in mixtures])
+        changes = (self._rows - self._rows[0]) * _BITS_PER_NAT
+        self._changing = changes.any(axis=(0, 1))
+        self._changes = np.ascontiguousarray(changes[..., self._changing])
 
     def log_likelihoods(self, frames: Floats) -> Floats:
         """log p(x | model), (models, frames)."""
         result = np.empty((len(self._rows), len(frames)), np.float32)
-        for block in _blocks(len(frames), _BLOCK_FRAMES):
+        for block in _blocks(len(frames), _SCORING_FRAMES):
             result[:, block] = self._score_block(monomials(frames[block, self._dimensions]))
         return result
 
     def _score_block(self, terms: Floats) -> Floats:
-        """Adapted models lie near each other, so the first one's likelihood keeps the others' sums in range."""
-        models, components, width = self._rows.shape
-        level = _log_sum_exp(self._rows[0, :, :-1] @ terms)
-        if models == 1:
-            return level[None]
-        levelled, ones = np.vstack([terms, level]), np.ones(components, np.float32)
-        sums = np.empty((models, len(level)), np.float32)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for group in _blocks(models, max(_BLOCK_VALUES // (components * len(level)), 1)):
-                densities = self._rows[group].reshape(-1, width) @ levelled
-                _exponentiate(densities)
-                sums[group] = ones @ densities.reshape(-1, components, len(level))
-        result = np.log(sums) + level
-        doubtful = ~((sums > _TRUSTED_SUMS[0]) & (sums < _TRUSTED_SUMS[1]))
-        for model in np.flatnonzero(doubtful.any(axis=1)):
-            result[model, doubtful[model]] = _log_sum_exp(self._rows[model, :, :-1] @ terms[:, doubtful[model]])
+        first = self._rows[0] @ terms
+        peaks = first.max(axis=0)
+        first, changing_terms = (first - peaks) * _BITS_PER_NAT, terms[self._changing]
+        sums, ones = np.empty((len(self._rows), len(peaks)), np.float32), np.ones(len(first), np.float32)
+        for group in _blocks(len(sums), max(_BLOCK_VALUES // first.size, 1)):
+            bits = self._changes[group] @ changing_terms
+            bits += first
+            sums[group] = ones @ np.exp2(bits.clip(-_RANGE_BITS, _RANGE_BITS, out=bits), out=bits)
+        result = np.log(sums) + peaks
+        clipped = (sums < 2.0 ** (35 - _RANGE_BITS)) | (sums >= 2.0 ** (_RANGE_BITS - 1))
+        for model in np.flatnonzero(clipped.any(axis=1)):
+            densities, tops = _relative_densities(self._rows[model], terms[:, clipped[model]])
+            result[model, clipped[model]] = np.log(densities.sum(axis=0)) + tops
         return result
 
 
@@ -119,10 +116,9 @@ def moments(mixture: Mixture, frames: Floats) -> Floats:
     """
     rows = mixture.coefficients()
     total = np.zeros(rows.shape)
-    for block in _blocks(len(frames), _BLOCK_FRAMES):
+    for block in _blocks(len(frames), _TRAINING_FRAMES):
         terms = monomials(frames[block])
-        densities = rows @ terms
-        _exponentiate(densities, densities.max(axis=0))
+        densities, _ = _relative_densities(rows, terms)
         total += densities @ (terms / densities.sum(axis=0)).T
     return total
 
