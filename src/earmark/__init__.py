@@ -10,21 +10,36 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from earmark.audio import Audio
+    from earmark.enhancement import enhance
     from earmark.errors import EarmarkError
     from earmark.quality import Quality
-    from earmark.recognizer import Recognizer
-    from earmark.results import Candidate, Result, Verification
+    from earmark.recognizer import Recognizer, compare
+    from earmark.results import Candidate, Enrolment, Result, Verification
 
-__all__ = ["Audio", "Candidate", "EarmarkError", "Quality", "Recognizer", "Result", "Verification"]
+__all__ = [
+    "Audio",
+    "Candidate",
+    "EarmarkError",
+    "Enrolment",
+    "Quality",
+    "Recognizer",
+    "Result",
+    "Verification",
+    "compare",
+    "enhance",
+]
 
 _MODULE_OF = {
     "Audio": "audio",
     "Candidate": "results",
     "EarmarkError": "errors",
+    "Enrolment": "results",
     "Quality": "quality",
     "Recognizer": "recognizer",
     "Result": "results",
     "Verification": "results",
+    "compare": "recognizer",
+    "enhance": "enhancement",
 }
 
 

@@ -1,11 +1,29 @@
 """What recognition returns. Python, the command and the service share these shapes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from earmark.errors import EarmarkError
 from earmark.quality import Quality
 
 Decision = Literal["match", "unknown", "no_speech"]
+# Called during long work with a few words that name it, the steps done, and the steps in all.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    """The Progress of a caller who does not want any."""
+
+
+def quality_dict(quality: Quality) -> dict[str, Any]:
+    return {
+        "speech_s": round(quality.speech_s, 2),
+        "snr_db": round(quality.snr_db, 1),
+        "bandwidth_hz": round(quality.bandwidth_hz),
+        "clipping": round(quality.clipping, 4),
+        "several_voices": quality.several_voices,
+    }
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +44,6 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape."""
-        quality = self.quality
         return {
             "decision": self.decision,
             "speaker": self.speaker,
@@ -34,13 +51,7 @@ class Result:
             "threshold": None if self.threshold is None else round(self.threshold, 4),
             "engine": self.engine,
             "candidates": [{"speaker": each.speaker, "llr": round(each.llr, 4)} for each in self.candidates],
-            "quality": {
-                "speech_s": round(quality.speech_s, 2),
-                "snr_db": round(quality.snr_db, 1),
-                "bandwidth_hz": round(quality.bandwidth_hz),
-                "clipping": round(quality.clipping, 4),
-                "several_voices": quality.several_voices,
-            },
+            "quality": quality_dict(self.quality),
         }
 
 
@@ -52,3 +63,36 @@ class Verification(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"accepted": self.accepted}
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    name: str
+    recordings: int
+    speech_s: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"speaker": self.name, "recordings": self.recordings, "speech_s": round(self.speech_s, 2)}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    file: str
+    error: EarmarkError
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    speaker: str
+    added: int
+    repeated: int  # recordings that the speaker had already
+    refused: tuple[Refusal, ...]
+    recordings: int  # this and speech_s count all that the speaker has now
+    speech_s: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return Speaker(self.speaker, self.recordings, self.speech_s).to_dict() | {
+            "added": self.added,
+            "repeated": self.repeated,
+            "refused": [{"file": each.file, "error": str(each.error)} for each in self.refused],
+        }

@@ -1,0 +1,64 @@
+"""A gallery too large to score whole: sketches pick a few speakers, and only those are loaded and scored."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.arrays import Arrays, Floats
+from earmark.calibration import Calibration
+from earmark.engines.base import SKETCH, Engine
+from earmark.gallery.scoring import Gallery
+from earmark.quality import Quality
+from earmark.store import Profile
+
+SHORTLIST = 50
+_BLOCK_ROWS = 512  # widened to floats a block at a time, sketches stay in the processor's cache
+
+# Positions in the gallery -> the voiceprints of those that still exist.
+Fetch = Callable[[list[int]], dict[int, Profile]]
+
+
+class ShortlistGallery(Gallery):
+    """Speakers off a clip's shortlist score minus infinity. Thresholds still allow for the whole gallery."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        names: Sequence[str],
+        sketches: NDArray[np.int8],
+        fetch: Fetch,
+        *,
+        calibration: Calibration | None = None,
+    ) -> None:
+        super().__init__(engine, names, (), calibration=calibration)
+        self._sketches = sketches
+        self._fetch = fetch
+
+    def scores(self, features: Sequence[Arrays]) -> Floats:
+        scores = np.full((len(features), len(self.names)), -np.inf, np.float32)
+        for row, each in zip(scores, features, strict=True):
+            columns, shortlist = self._shortlist(each, SHORTLIST)
+            row[columns] = shortlist.scores([each])[0]
+        return scores
+
+    def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality]) -> Floats:
+        rows = [self._llr_row(each, quality, SHORTLIST) for each, quality in zip(features, qualities, strict=True)]
+        return np.reshape(rows, (len(features), len(self.names)))
+
+    def _llr_row(self, features: Arrays, quality: Quality, wanted: int) -> Floats:
+        columns, shortlist = self._shortlist(features, max(wanted, SHORTLIST))
+        row = np.full(len(self.names), -np.inf, np.float32)
+        row[columns] = shortlist.llr([features], [quality])[0]
+        return row
+
+    def _shortlist(self, features: Arrays, size: int) -> tuple[list[int], Gallery]:
+        sketch = features[SKETCH].astype(np.float32)
+        likeness = np.empty(len(self.names), np.float32)
+        for start in range(0, len(likeness), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            np.dot(self._sketches[block].astype(np.float32), sketch, out=likeness[block])
+        size = min(size, len(likeness))
+        voiceprints = self._fetch(sorted(np.argpartition(likeness, -size)[-size:].tolist()))
+        names = [self.names[column] for column in voiceprints]
+        return list(voiceprints), Gallery(self.engine, names, list(voiceprints.values()), calibration=self._calibration)

@@ -1,0 +1,294 @@
+"""The library's front door: a store of voices and an engine, behind a few verbs."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self, overload
+
+from earmark.arrays import RATE_HZ
+from earmark.audio import Source
+from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
+from earmark.clip import Clip, analyse
+from earmark.corpus import Recording
+from earmark.engines import registry
+from earmark.engines.base import Engine
+from earmark.enrolment import Enroller, Excerpt
+from earmark.errors import CalibrationError, EarmarkError, InputError, StoreError
+from earmark.gallery import DEFAULT_TOP, Gallery, compare_clips
+from earmark.gallery.stored import StoredVoiceprints
+from earmark.parallel import ordered_map
+from earmark.results import Enrolment, Progress, Result, Speaker, Verification, no_progress
+from earmark.store import Store, StoredRecording
+from earmark.store.export import export_recordings
+from earmark.store.names import canonical
+
+# What calibrating an unknown network from the store takes, and the most of it that is used.
+CALIBRATION_SPEAKERS = range(10, 101)
+CALIBRATION_RECORDINGS = range(3, 7)
+
+PathLike = str | os.PathLike[str]
+
+logger = logging.getLogger(__name__)
+
+
+class Recognizer:
+    """Enrols and recognises voices. Threads may share one, and other processes' changes show at once.
+
+    `db` defaults to EARMARK_DB, else the user's data folder; only enrolment creates it. `false_accept` is the share
+    of strangers' clips that may get a name. `progress` hears of enrolment and of rebuilt voiceprints.
+    """
+
+    def __init__(
+        self,
+        db: PathLike | None = None,
+        *,
+        engine: str | Engine = "auto",
+        model: PathLike | None = None,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        progress: Progress | None = None,
+    ) -> None:
+        if isinstance(engine, str):
+            registry.check_name(engine)
+        self.store = Store(db)
+        self.false_accept = _checked_rate(false_accept)
+        self._engine, self._model = engine, model
+        self._progress = progress or no_progress
+        self._lock = threading.RLock()
+        self._gallery: tuple[int, Gallery] | None = None  # with the store's generation that it shows
+        self._fitted: Calibration | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @property
+    def engine(self) -> Engine:
+        """Loaded on first use, so that managing speakers needs no model."""
+        if isinstance(self._engine, str):
+            with self._lock:
+                if isinstance(self._engine, str):
+                    self._engine = registry.create(self._engine, self._model)
+        return self._engine
+
+    def enroll(
+        self,
+        name: str,
+        *sources: Source,
+        force: bool = False,
+        channel: int | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
+    ) -> Enrolment:
+        """Add recordings to a speaker: all or, on an error, none. `force` takes silence and doubtful voices too."""
+        excerpts = [Excerpt(source, channel, start_s, end_s) for source in sources]
+        return self._enroller(force).all_or_nothing(name, excerpts)
+
+    def enroll_many(
+        self, speakers: Mapping[str, Sequence[Source | Recording]], *, force: bool = False
+    ) -> Iterator[Enrolment]:
+        """Enrol on all cores as the result is iterated. A bad recording goes to `refused` and stops nothing."""
+        return self._enroller(force).each(speakers)
+
+    def identify(
+        self,
+        source: Source,
+        *,
+        top: int = DEFAULT_TOP,
+        channel: int | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
+    ) -> Result:
+        """Who is this? A stranger is `unknown`."""
+        return self._identify(self._stored_gallery(), Excerpt(source, channel, start_s, end_s), top)
+
+    @overload
+    def identify_many(
+        self,
+        sources: Iterable[Source],
+        *,
+        top: int = ...,
+        channel: int | None = ...,
+        start_s: float | None = ...,
+        end_s: float | None = ...,
+        return_errors: Literal[False] = ...,
+    ) -> Iterator[Result]: ...
+
+    @overload
+    def identify_many(
+        self,
+        sources: Iterable[Source],
+        *,
+        top: int = ...,
+        channel: int | None = ...,
+        start_s: float | None = ...,
+        end_s: float | None = ...,
+        return_errors: Literal[True],
+    ) -> Iterator[Result | EarmarkError]: ...
+
+    def identify_many(
+        self,
+        sources: Iterable[Source],
+        *,
+        top: int = DEFAULT_TOP,
+        channel: int | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        return_errors: bool = False,
+    ) -> Iterator[Result | EarmarkError]:
+        """`identify` on all cores, lazily and in order. With `return_errors`, a bad source yields its error."""
+        if isinstance(sources, str | bytes):
+            raise InputError("identify_many takes a list of sources; identify takes one")
+        gallery = self._stored_gallery()
+
+        def identify(source: Source) -> Result | EarmarkError:
+            try:
+                return self._identify(gallery, Excerpt(source, channel, start_s, end_s), top)
+            except EarmarkError as error:
+                if return_errors:
+                    return error
+                raise
+
+        return ordered_map(identify, sources)
+
+    def verify(
+        self,
+        name: str,
+        source: Source,
+        *,
+        channel: int | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
+    ) -> Verification:
+        """Is this the person named?"""
+        gallery, clip = self.gallery_for(name), _hear(Excerpt(source, channel, start_s, end_s))
+        return gallery.verify(canonical(name), clip, false_accept=self.false_accept)
+
+    def compare(self, first: Source, second: Source) -> Verification:
+        """Are these one voice? It needs no store, and the order does not matter."""
+        clips = _hear(Excerpt(first)), _hear(Excerpt(second))
+        return compare_clips(self.engine, *clips, calibration=self._calibration(), false_accept=self.false_accept)
+
+    def speakers(self) -> list[Speaker]:
+        return self.store.speakers()
+
+    def recordings(self, name: str) -> list[StoredRecording]:
+        return self.store.recordings(self.store.speaker_id(name))
+
+    def rename(self, name: str, new_name: str) -> None:
+        self.store.rename(name, new_name)
+
+    def drop(self, name: str, recording_id: int) -> None:
+        """Erase one recording from the file. A speaker goes with their last one."""
+        self._gallery = None
+        self.store.drop(name, recording_id)
+
+    def forget(self, name: str) -> None:
+        """Erase a speaker from the file: name, audio and everything derived from it."""
+        self._gallery = None
+        self.store.forget(name)
+
+    def export(self, name: str, folder: PathLike) -> list[Path]:
+        """Write a speaker's recordings to a folder, sample for sample as they were enrolled."""
+        return export_recordings(self.recordings(name), Path(folder))
+
+    def save_calibration(self, calibration: Calibration | None) -> None:
+        """From now on, use this calibration with this store and engine. None returns to the shipped one."""
+        self._fitted = None
+        self.store.save_calibration(self.engine.key, calibration)
+
+    def gallery(self) -> Gallery:
+        """Everyone who is enrolled now; nobody if there is no store."""
+        if not self.store.exists():
+            return Gallery(self.engine, (), ())
+        return self._stored_gallery()
+
+    def gallery_for(self, name: str) -> Gallery:
+        """A gallery that scores this speaker: them alone, unless the engine weighs speakers against each other."""
+        self.store.speaker_id(name)
+        if self.engine.max_speakers is not None:
+            return self._stored_gallery()
+        return self._voiceprints().gallery_of(name, self._calibration())
+
+    def _stored_gallery(self) -> Gallery:
+        with self._lock:
+            generation = self.store.generation()
+            if (current := self._gallery) and current[0] == generation:
+                return current[1]
+            # Nobody to name needs no calibration.
+            gallery = self._voiceprints().gallery(self._calibration() if self.store.speaker_count() else None)
+            self._gallery = generation, gallery
+            return gallery
+
+    def _identify(self, gallery: Gallery, excerpt: Excerpt, top: int) -> Result:
+        return gallery.identify(_hear(excerpt), top=top, false_accept=self.false_accept)
+
+    def _voiceprints(self) -> StoredVoiceprints:
+        return StoredVoiceprints(self.store, self.engine, self._progress)
+
+    def _enroller(self, force: bool) -> Enroller:
+        return Enroller(self._voiceprints(), self._known_calibration(), self._progress, force=force)
+
+    def _known_calibration(self) -> Calibration | None:
+        own = self.store.calibration(self.engine.key) if self.store.exists() else None
+        return own or self.engine.calibration or self._fitted
+
+    def _calibration(self) -> Calibration:
+        if calibration := self._known_calibration():
+            return calibration
+        with self._lock:
+            if self._fitted is None:
+                self._fitted = _calibrate_from(self.store, self.engine)
+                with suppress(StoreError):  # a read-only store is calibrated anew by each process
+                    self.store.save_calibration(self.engine.key, self._fitted)
+            return self._fitted
+
+
+def compare(
+    first: Source,
+    second: Source,
+    *,
+    engine: str = "auto",
+    model: PathLike | None = None,
+    false_accept: float = DEFAULT_FALSE_ACCEPT,
+) -> Verification:
+    """Are these one voice? No store is touched, and the order does not matter."""
+    rate, clips = _checked_rate(false_accept), (_hear(Excerpt(first)), _hear(Excerpt(second)))
+    return compare_clips(registry.create(engine, model), *clips, false_accept=rate)
+
+
+def _hear(excerpt: Excerpt) -> Clip:
+    return analyse(excerpt.load(RATE_HZ).samples)
+
+
+def _checked_rate(false_accept: float) -> float:
+    if not 0 < false_accept < 1:
+        raise InputError(f"the false-accept rate must lie between 0 and 1, such as 0.01 for 1%; not {false_accept}")
+    return false_accept
+
+
+def _calibrate_from(store: Store, engine: Engine) -> Calibration:
+    speakers = store.speakers() if store.exists() else []
+    usable = [each.name for each in speakers if each.recordings >= CALIBRATION_RECORDINGS[0]]
+    if len(usable) < CALIBRATION_SPEAKERS[0]:
+        raise CalibrationError(
+            f"earmark ships no calibration for this network: enrol {CALIBRATION_SPEAKERS[0]} speakers with "
+            f"{CALIBRATION_RECORDINGS[0]} recordings each (the store has {len(usable)}), or run `earmark calibrate` "
+            "on labelled recordings"
+        )
+    from earmark.training.calibration import fit_calibration
+
+    logger.warning("earmark ships no calibration for this network: fitting one on the enrolled recordings, once")
+    recordings = [
+        recording
+        for name in usable[: CALIBRATION_SPEAKERS[-1]]
+        for recording in store.recordings(store.speaker_id(name))[: CALIBRATION_RECORDINGS[-1]]
+    ]
+    return fit_calibration(engine, recordings)

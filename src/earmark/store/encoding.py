@@ -1,0 +1,77 @@
+"""How audio and arrays lie in the store."""
+
+import hashlib
+import io
+from typing import NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+import soundfile
+
+from earmark.arrays import Arrays, Floats
+from earmark.audio import Audio
+from earmark.errors import StoreError
+from earmark.quality import Quality
+
+_QUALITY = "~quality"
+_FLAC_FULL_SCALE = 1 << 23
+_HIGH_FLAC_RATES_HZ = (88_200, 96_000, 176_400, 192_000)
+
+
+class Profile(NamedTuple):
+    """What an engine keeps of one recording (its statistics) or of one speaker (their voiceprint)."""
+
+    arrays: Arrays
+    quality: Quality
+
+
+def encode_audio(audio: Audio) -> bytes:
+    """A file that decodes to exactly these samples: FLAC where they fit in 24 bits, else float WAV."""
+    file = io.BytesIO()
+    steps = audio.samples * _FLAC_FULL_SCALE
+    exact = np.array_equal(steps, np.clip(np.rint(steps), -_FLAC_FULL_SCALE, _FLAC_FULL_SCALE - 1))
+    if exact and len(steps) and (audio.rate < 1 << 16 or audio.rate in _HIGH_FLAC_RATES_HZ):
+        soundfile.write(file, steps.astype(np.int32) << 8, audio.rate, "PCM_24", format="FLAC")
+    else:
+        soundfile.write(file, audio.samples, audio.rate, "FLOAT", format="WAV")
+    return file.getvalue()
+
+
+def audio_suffix(encoded: bytes) -> str:
+    return ".flac" if encoded.startswith(b"fLaC") else ".wav"
+
+
+def audio_digest(audio: Audio) -> bytes:
+    """Equal for the same sound, whatever its file's name or container."""
+    return hashlib.sha256(b"%d:" % audio.rate + audio.samples.tobytes()).digest()
+
+
+def encode_arrays(arrays: Arrays) -> bytes:
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+
+
+def decode_arrays(data: bytes) -> Arrays:
+    try:
+        return safetensors.numpy.load(data)
+    except safetensors.SafetensorError as error:
+        raise StoreError("the store holds a damaged voiceprint") from error
+
+
+def encode_profile(profile: Profile) -> bytes:
+    return encode_arrays(profile.arrays | {_QUALITY: np.array(quality_fields(profile.quality))})
+
+
+def decode_profile(data: bytes) -> Profile:
+    arrays = decode_arrays(data)
+    quality = Quality(*arrays.pop(_QUALITY).tolist())
+    return Profile(arrays, quality)
+
+
+def quality_fields(quality: Quality) -> tuple[float, ...]:
+    return float(quality.speech_s), float(quality.snr_db), float(quality.bandwidth_hz), float(quality.clipping)
+
+
+def encode_sketch(sketch: Floats) -> bytes:
+    """A byte per dimension moves a cosine by about 0.002, which no shortlist notices."""
+    return np.rint(127 * sketch).astype(np.int8).tobytes()

@@ -1,0 +1,200 @@
+"""The store's truth: speakers, their recordings, and the user's own calibrations."""
+
+import os
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from earmark.audio import Audio, load
+from earmark.calibration import Calibration
+from earmark.errors import InputError, NotFoundError, StoreError
+from earmark.quality import Quality
+from earmark.results import Speaker, quality_dict
+from earmark.store.database import Database, Format
+from earmark.store.encoding import quality_fields
+from earmark.store.names import canonical
+
+FORMAT = Format(
+    noun="store",
+    application_id=int.from_bytes(b"EARM"),
+    version=1,
+    schema=Path(__file__).with_name("schema.sql"),
+    how_to_create="enrol someone first",
+)
+
+
+class NewRecording(NamedTuple):
+    file: str
+    digest: bytes
+    duration_s: float
+    quality: Quality
+    audio: bytes
+
+
+@dataclass(frozen=True)
+class StoredRecording:
+    id: int
+    speaker: str
+    file: str  # the name that it was enrolled under, without its folder
+    added: str  # UTC, ISO 8601
+    duration_s: float
+    quality: Quality
+    _database: Database = field(repr=False, compare=False)
+
+    def encoded(self) -> bytes:
+        """The recording as a FLAC or WAV file."""
+        with self._database.reading() as connection:
+            row = connection.execute("SELECT audio FROM recordings WHERE id = ?", (self.id,)).fetchone()
+        if row is None:
+            raise NotFoundError(f"{self.speaker!r} has no recording {self.id}")
+        return row[0]
+
+    def load(self, rate: int | None = None) -> Audio:
+        return load(self.encoded(), rate=rate)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "speaker": self.speaker,
+            "file": self.file,
+            "added": self.added,
+            "duration_s": round(self.duration_s, 2),
+            "quality": quality_dict(self.quality),
+        }
+
+
+def default_path() -> Path:
+    """EARMARK_DB, else a file in the user's data folder."""
+    if setting := os.environ.get("EARMARK_DB"):
+        return Path(setting)
+    from platformdirs import user_data_path
+
+    return user_data_path("earmark", appauthor=False) / "voices.db"
+
+
+class Store(Database):
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__((default_path() if path is None else Path(path)).expanduser().absolute(), FORMAT)
+
+    def create(self) -> None:
+        """Make an empty store, unless there is one."""
+        if not self.exists():
+            with self.writing(create=True):
+                pass
+
+    def generation(self) -> int:
+        """A number that differs after any change, by any process, that could alter a result."""
+        with self.reading() as connection:
+            return connection.execute("SELECT generation FROM state").fetchone()[0]
+
+    def speaker_count(self) -> int:
+        with self.reading() as connection:
+            return connection.execute("SELECT count(*) FROM speakers").fetchone()[0]
+
+    def speaker_id(self, name: str) -> int:
+        with self.reading() as connection:
+            row = connection.execute("SELECT id FROM speakers WHERE name = ?", (canonical(name),)).fetchone()
+        if row is None:
+            raise NotFoundError(f"no speaker named {name!r} is enrolled")
+        return row[0]
+
+    def speakers(self) -> list[Speaker]:
+        with self.reading() as connection:
+            rows = connection.execute(
+                "SELECT name, count(*), total(speech_s) FROM speakers JOIN recordings ON speaker = speakers.id "
+                "GROUP BY name ORDER BY name"
+            )
+            return [Speaker(*row) for row in rows]
+
+    def recordings(self, speaker_id: int) -> list[StoredRecording]:
+        with self.reading() as connection:
+            rows = connection.execute(
+                "SELECT recordings.id, name, file, added, duration_s, speech_s, snr_db, bandwidth_hz, clipping "
+                "FROM recordings JOIN speakers ON speaker = speakers.id WHERE speaker = ? ORDER BY recordings.id",
+                (speaker_id,),
+            ).fetchall()
+        return [
+            StoredRecording(number, name, file, added, duration_s, Quality(*quality), self)
+            for number, name, file, added, duration_s, *quality in rows
+        ]
+
+    def holds(self, name: str, digest: bytes) -> bool:
+        with self.reading() as connection:
+            query = "SELECT 1 FROM recordings JOIN speakers ON speaker = speakers.id WHERE name = ? AND digest = ?"
+            return connection.execute(query, (canonical(name), digest)).fetchone() is not None
+
+    def add(self, name: str, recordings: Sequence[NewRecording]) -> list[int | None]:
+        """Each recording's id, or None for one that the speaker has already."""
+        name = canonical(name)
+        ids: list[int | None] = []
+        with self.writing(create=True) as connection:
+            for each in recordings:
+                if self.holds(name, each.digest):
+                    ids.append(None)
+                    continue
+                connection.execute("INSERT OR IGNORE INTO speakers (name) VALUES (?)", (name,))
+                speaker_id = self.speaker_id(name)
+                cursor = connection.execute(
+                    "INSERT INTO recordings (speaker, digest, file, duration_s, speech_s, snr_db, bandwidth_hz, "
+                    "clipping, audio) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (speaker_id, each.digest, each.file, each.duration_s, *quality_fields(each.quality), each.audio),
+                )
+                ids.append(cursor.lastrowid)
+                _outdate_voiceprints(connection, speaker_id)
+        return ids
+
+    def rename(self, name: str, new_name: str) -> None:
+        with self.writing() as connection:
+            change = canonical(new_name), self.speaker_id(name)
+            if not connection.execute("UPDATE OR IGNORE speakers SET name = ? WHERE id = ?", change).rowcount:
+                raise InputError(f"a speaker named {new_name!r} is enrolled already")
+            _announce_change(connection)
+
+    def drop(self, name: str, recording_id: int) -> None:
+        """Erase one recording and all that was derived from it. A speaker goes with their last recording."""
+        with self.writing() as connection:
+            speaker_id = self.speaker_id(name)
+            held = [each.id for each in self.recordings(speaker_id)]
+            if recording_id not in held:
+                raise NotFoundError(f"{name!r} has no recording {recording_id}")
+            connection.execute("DELETE FROM recordings WHERE id = ?", (recording_id,))
+            if len(held) == 1:
+                connection.execute("DELETE FROM speakers WHERE id = ?", (speaker_id,))
+            _outdate_voiceprints(connection, speaker_id)
+        self._scrub_deleted()
+
+    def forget(self, name: str) -> None:
+        with self.writing() as connection:
+            connection.execute("DELETE FROM speakers WHERE id = ?", (self.speaker_id(name),))
+            _announce_change(connection)
+        self._scrub_deleted()
+
+    def calibration(self, engine_key: str) -> Calibration | None:
+        with self.reading() as connection:
+            row = connection.execute("SELECT json FROM calibrations WHERE key = ?", (engine_key,)).fetchone()
+        return Calibration.from_json(row[0]) if row else None
+
+    def save_calibration(self, engine_key: str, calibration: Calibration | None) -> None:
+        """None returns the engine to the calibration that it ships with."""
+        with self.writing(create=calibration is not None) as connection:
+            connection.execute("DELETE FROM calibrations WHERE key = ?", (engine_key,))
+            if calibration is not None:
+                connection.execute("INSERT INTO calibrations VALUES (?, ?)", (engine_key, calibration.to_json()))
+            _announce_change(connection)
+
+    def _scrub_deleted(self) -> None:
+        try:
+            self.scrub()
+        except StoreError as error:
+            raise StoreError(f"deleted, but fragments may remain until the next deletion, as {error}") from error
+
+
+def _outdate_voiceprints(connection: sqlite3.Connection, speaker_id: int) -> None:
+    connection.execute("DELETE FROM voiceprints WHERE speaker = ?", (speaker_id,))
+    _announce_change(connection)
+
+
+def _announce_change(connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE state SET generation = random()")
