@@ -1,0 +1,83 @@
+"""enroll: one speaker from files, or many from a corpus."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from earmark.cli import options
+from earmark.cli.failures import ERROR
+from earmark.cli.output import count, notice, print_json, say
+from earmark.errors import InputError
+
+if TYPE_CHECKING:
+    from earmark.corpus import Recording
+    from earmark.results import Enrolment
+
+
+def enroll(
+    name: Annotated[str | None, typer.Argument(help="Whose voice this is. An enrolled name is added to.")] = None,
+    files: Annotated[
+        list[str] | None, typer.Argument(help="Audio files, folders of them, or - for standard input.")
+    ] = None,
+    corpus: Annotated[
+        Path | None,
+        typer.Option("--from", help="Enrol everyone in a CSV manifest, a folder per speaker or a Kaldi folder."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Take doubtful clips: silence, or another voice.")] = False,
+    channel: options.Channel = None,
+    start: options.Start = None,
+    end: options.End = None,
+    json: options.Json = False,
+    db: options.Db = None,
+    engine: options.Engine = "auto",
+    model: options.Model = None,
+) -> None:
+    """Teach earmark a voice. Ten seconds of speech or more, from several occasions, work best.
+
+    Examples:
+      earmark enroll ada ada1.wav ada2.m4a
+      earmark enroll ben call.wav --channel 1 --start 0:05 --end 0:40
+      earmark enroll --from speakers.csv
+    """
+    if corpus and (name or channel is not None or start is not None or end is not None):
+        raise InputError("with --from, names, files, channels and times come from the corpus alone")
+    with options.open_recognizer(db, engine, model) as (voices, _):
+        if corpus:
+            _announce(voices.enroll_many(_by_speaker(corpus), force=force), json=json)
+            return
+        if name is None or not files:
+            raise InputError("give a name and audio files (`earmark enroll ada ada1.wav`), or --from")
+        sources = map(options.source_of, options.audio_files(files))
+        _announce([voices.enroll(name, *sources, force=force, channel=channel, start_s=start, end_s=end)], json=json)
+
+
+def _by_speaker(corpus: Path) -> dict[str, list["Recording"]]:
+    from earmark.corpus import read_corpus
+
+    speakers: dict[str, list[Recording]] = {}
+    for recording in read_corpus(corpus):
+        if recording.role in (None, "enroll"):
+            speakers.setdefault(recording.speaker, []).append(recording)
+    if not speakers:
+        raise InputError(f"{corpus} has no rows with the role 'enroll'")
+    return speakers
+
+
+def _announce(enrolments: Iterable["Enrolment"], *, json: bool) -> None:
+    failed = False
+    for enrolment in enrolments:
+        for refusal in enrolment.refused:
+            failed = True
+            notice(f"error: {refusal.error}")
+        if json:
+            print_json(enrolment.to_dict())
+            continue
+        repeats = f", {enrolment.repeated} there already" if enrolment.repeated else ""
+        say(
+            f"{enrolment.speaker}: {count(enrolment.added, 'recording')} added{repeats}; "
+            f"{enrolment.speech_s:.1f} s of speech in {count(enrolment.recordings, 'recording')}"
+        )
+    if failed:
+        raise typer.Exit(ERROR)

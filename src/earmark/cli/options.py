@@ -1,0 +1,89 @@
+"""Options and arguments that several commands share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from earmark.cli.output import Report, progress
+from earmark.errors import InputError
+
+if TYPE_CHECKING:
+    from earmark.audio import Source
+    from earmark.recognizer import Recognizer
+
+STDIN = "-"
+FALSE_ACCEPT = 0.01  # the library's default, which cannot be imported without NumPy
+
+
+def seconds(text: str) -> float:
+    from earmark.corpus import parse_seconds
+
+    try:
+        return parse_seconds(text.strip())
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+Db = Annotated[
+    Path | None, typer.Option("--db", help="The store of voices. Default: EARMARK_DB, else your data folder.")
+]
+Engine = Annotated[
+    str, typer.Option("--engine", metavar="NAME", help="auto, neural, gmm, subband or svm; see `earmark models`.")
+]
+Model = Annotated[
+    Path | None, typer.Option("--model", help="An ONNX speaker network. Default: EARMARK_MODEL, else the hub's.")
+]
+FalseAccept = Annotated[
+    float, typer.Option("--false-accept", metavar="RATE", help="The share of strangers' clips that may be accepted.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
+Channel = Annotated[
+    int | None, typer.Option("--channel", min=0, metavar="N", help="Use one channel (0 is left), not their mix.")
+]
+Start = Annotated[
+    float | None, typer.Option("--start", parser=seconds, metavar="TIME", help="Start here: 75.5 or 1:15.5.")
+]
+End = Annotated[float | None, typer.Option("--end", parser=seconds, metavar="TIME", help="Stop here.")]
+
+
+def source_of(argument: str | Path) -> "Source":
+    """The audio that a command-line argument stands for: a file, or standard input for `-`."""
+    if str(argument) != STDIN:
+        return argument
+    from earmark.audio.sources import drain
+
+    if sys.stdin.isatty():
+        raise InputError("'-' stands for audio piped to standard input, which is a terminal")
+    return drain(sys.stdin.buffer)
+
+
+def audio_files(arguments: list[str]) -> list[str]:
+    """Files as they were typed, and the audio files under each folder."""
+    from earmark.audio import find_audio
+
+    files = []
+    for argument in arguments:
+        is_folder = argument not in (STDIN, "") and Path(argument).is_dir()
+        found = list(map(str, find_audio([argument]))) if is_folder else [argument]
+        if not found:
+            raise InputError(f"{argument} holds no audio files")
+        files += found
+    return files
+
+
+@contextmanager
+def open_recognizer(
+    db: Path | None, engine: str = "auto", model: Path | None = None, false_accept: float = FALSE_ACCEPT
+) -> Iterator[tuple["Recognizer", Report]]:
+    """The recognizer, and the progress display on which it reports enrolments and rebuilds."""
+    from earmark.recognizer import Recognizer
+
+    with (
+        progress() as report,
+        Recognizer(db, engine=engine, model=model, false_accept=false_accept, progress=report) as voices,
+    ):
+        yield voices, report
