@@ -25,6 +25,8 @@ COMMANDS = {
         "models": "models:app",
     },
     "Measure and train": {
+        "evaluate": "evaluate:evaluate",
+        "recipe": "recipe:app",
         "train": "train:app",
     },
 }

@@ -40,6 +40,9 @@ Model = Annotated[
 FalseAccept = Annotated[
     float, typer.Option("--false-accept", metavar="RATE", help="The share of strangers' clips that may be accepted.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, such as tls://HOST:8786.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Channel = Annotated[
     int | None, typer.Option("--channel", min=0, metavar="N", help="Use one channel (0 is left), not their mix.")

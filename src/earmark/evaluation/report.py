@@ -1,0 +1,63 @@
+"""Tables and plots, and one self-contained HTML page that holds them."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import jinja2
+
+from earmark.outputs import csv_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Table:
+    """In the page, what follows a line break in a cell is set small: the place for an interval."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+
+    def write_csv(self, path: Path) -> None:
+        path.write_text(csv_text([self.header, *self.rows]), encoding="utf-8", errors="replace")
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    draw: Callable[["Axes"], object]
+    note: str = ""
+
+    def svg(self) -> bytes:
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        style = {"svg.hashsalt": "earmark", "svg.fonttype": "none", "text.parse_math": False, "axes.grid": True}
+        style |= {"grid.color": "#e4e4e7", "axes.spines.top": False, "axes.spines.right": False}
+        with matplotlib.rc_context(style | {"axes.axisbelow": True, "legend.frameon": False}):
+            figure, out = Figure(figsize=(5.4, 4.2), layout="constrained"), io.BytesIO()
+            self.draw(figure.subplots())
+            figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+        return out.getvalue()
+
+
+def can_plot() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def write_report(path: Path, title: str, sections: Sequence[Table | Plot]) -> None:
+    """Write a page that needs no other file. Without the plots extra it says so, and holds the tables."""
+    shown = [each for each in sections if isinstance(each, Table) or can_plot()]
+    pictures = [base64.b64encode(each.svg()).decode() if isinstance(each, Plot) else None for each in shown]
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("earmark.evaluation", "."), autoescape=True)
+    page = templates.get_template("report.html").render(
+        title=title, sections=zip(shown, pictures, strict=True), plots_left_out=len(shown) < len(sections)
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")

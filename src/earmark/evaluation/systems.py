@@ -1,0 +1,104 @@
+"""What gets evaluated: earmark's engines, or any family of systems that share computation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+import earmark
+from earmark.arrays import Arrays, Floats, Ints
+from earmark.calibration import DEFAULT_FALSE_ACCEPT
+from earmark.clip import Clip, analyse
+from earmark.cluster import PortableEngine
+from earmark.engines.base import Engine
+from earmark.fingerprint import digest
+from earmark.gallery import Gallery, Profile, measure
+from earmark.store.encoding import decode_profile, encode_profile
+
+
+class Take:
+    """One recording in one condition. It is analysed on first use, once for all families."""
+
+    def __init__(self, samples: Floats) -> None:
+        self.samples = samples  # mono, 16 kHz
+        self._clip: Clip | None = None
+
+    @property
+    def clip(self) -> Clip:
+        if self._clip is None:  # before Python 3.12, cached_property would let only one thread analyse at a time
+            self._clip = analyse(self.samples)
+        return self._clip
+
+
+class Outcome(NamedTuple):
+    scores: Floats  # (clips, speakers); minus infinity where there is none
+    named: Ints | None = None  # from systems that decide, whose scores are llrs: each clip's column, or -1
+
+
+FamilyScorer = Callable[[Sequence[Any]], Mapping[str, Outcome]]
+
+
+class Family(Protocol):
+    """Systems that share features. Threads share a family, and a cluster pickles it."""
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the scores would."""
+
+    @property
+    def systems(self) -> Sequence[str]: ...
+
+    def statistics(self, take: Take) -> Arrays:
+        """What enrolment needs of one recording."""
+
+    def features(self, take: Take) -> Any:
+        """What scoring needs of one test clip."""
+
+    def scorer(self, enrolment: Mapping[str, Sequence[Arrays]]) -> FamilyScorer:
+        """Enrol the speakers. The result scores the features of some clips with every system."""
+
+
+class EngineFamily:
+    """One of earmark's engines, scored and decided by the gallery that `identify` uses."""
+
+    def __init__(self, name: str, model: Path | None = None, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> None:
+        self._portable = PortableEngine(name, model)
+        self._false_accept = false_accept
+        self.systems = (self._engine.name if name == "auto" else name,)
+        self.key = digest(self.systems, self._engine.key, false_accept, *_package_files())
+
+    @property
+    def _engine(self) -> Engine:
+        return self._portable.engine
+
+    def statistics(self, take: Take) -> Arrays:
+        return {"profile": np.frombuffer(encode_profile(measure(self._engine, take.clip)), np.uint8)}
+
+    def features(self, take: Take) -> Profile | None:
+        quality = take.clip.quality
+        return Profile(self._engine.features(take.clip), quality) if quality.has_speech else None
+
+    def scorer(self, enrolment: Mapping[str, Sequence[Arrays]]) -> FamilyScorer:
+        profiles = {name: [decode_profile(one["profile"].tobytes()) for one in own] for name, own in enrolment.items()}
+        gallery = Gallery.from_statistics(self._engine, profiles)
+        return lambda clips: {self.systems[0]: self._outcome(gallery, clips)}
+
+    def _outcome(self, gallery: Gallery, clips: Sequence[Profile | None]) -> Outcome:
+        heard = {row: clip for row, clip in enumerate(clips) if clip is not None}
+        features, qualities = [each.arrays for each in heard.values()], [each.quality for each in heard.values()]
+        scores, named = np.full((len(clips), len(gallery.names)), -np.inf), np.full(len(clips), -1)
+        if self._engine.calibration is None:
+            scores[list(heard)] = gallery.scores(features)
+            return Outcome(scores)
+        scores[list(heard)] = gallery.llr(features, qualities)
+        for row, clip in heard.items():
+            if gallery.decide(scores[row], clip.quality, top=1, false_accept=self._false_accept).decision == "match":
+                named[row] = scores[row].argmax()
+        return Outcome(scores, named)
+
+
+def _package_files() -> list[bytes]:
+    """An engine's key leaves out its calibration and its scoring code, which researchers edit between runs."""
+    paths = sorted(Path(earmark.__file__).parent.rglob("*"))
+    return [path.read_bytes() for path in paths if path.is_file() and path.parent.name != "__pycache__"]
