@@ -18,7 +18,9 @@ COMMANDS = {
         "verify": "recognise:verify",
         "compare": "recognise:compare",
     },
-    "Recordings": {},
+    "Recordings": {
+        "enhance": "enhance:enhance",
+    },
     "Manage": {
         "speakers": "speakers:app",
         "forget": "speakers:forget",

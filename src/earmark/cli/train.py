@@ -2,7 +2,10 @@
 
 import typer
 
+from earmark.cli.train_svm import train_svm
+
 app = typer.Typer(no_args_is_help=True)
+app.command("svm")(train_svm)
 
 
 @app.callback()
