@@ -1,13 +1,29 @@
-"""Fixtures for every test."""
+"""Fixtures for every test, and a home folder that is not the user's."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
-import earmark  # noqa: F401  switches dependencies' telemetry off before any test imports them
+from earmark.cli import build_app  # earmark switches dependencies' telemetry off before any test imports them
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+
+def pytest_configure(config):
+    """One home for the whole run, so that the optimised network is built once. Workers and children inherit it."""
+    if hasattr(config, "workerinput"):
+        return
+    home = tempfile.TemporaryDirectory(prefix="earmark-tests-")
+    config.add_cleanup(home.cleanup)
+    for name in list(os.environ):
+        if name.startswith(("EARMARK_", "HF_", "HUGGINGFACE_", "XDG_")) or name in ("FORCE_COLOR", "GITHUB_ACTIONS"):
+            del os.environ[name]
+    os.environ.update(HOME=home.name, USERPROFILE=home.name, EARMARK_CACHE=f"{home.name}/cache", HF_HUB_OFFLINE="1")
+    # Test workers share the cores.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +37,13 @@ def shared():
 @pytest.fixture(scope="session")
 def model(shared):
     return shared / "models" / "campplus.onnx"
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command in this process: cli("identify", path, stdin=b"") has .exit_code, .stdout and .stderr."""
+
+    def run(*words, stdin=None):
+        return CliRunner().invoke(build_app(words[0] if words else None), list(map(str, words)), input=stdin)
+
+    return run

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, groupby
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -25,8 +26,10 @@ STATES_ITS_LENGTH = "mov"
 
 @contextmanager
 def container_stream(file: IO[bytes], name: str) -> Iterator[Stream]:
+    # FFmpeg would take a hint of the format from the file's name.
+    nameless: Any = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
     try:
-        container = av.open(file, "r", container_options=SELF_CONTAINED, metadata_errors="ignore")
+        container = av.open(nameless, "r", container_options=SELF_CONTAINED, metadata_errors="ignore")
     except (av.FFmpegError, OSError, ValueError):
         raise AudioError(f"{name} is not audio in a format that earmark reads, or it is cut off") from None
     with container:

@@ -3,7 +3,6 @@
 import csv
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from earmark.errors import InputError
 NUMBERS = {"1": True, "0": False, "1.0": True, "0.0": False}
 WORDS = {"target": True, "nontarget": False, "non-target": False, "true": True, "false": False}
 LABELS = NUMBERS | WORDS
+SIDE_HEADING = re.compile(r"enroll?(ment)?|test|(audio|file|id|path|utt|wav)_?[12]", re.IGNORECASE)
+PATH_OR_ID = re.compile(r"(?=.*[^\W\d_])\S*[\d/\\]\S*")
 FORMS = "'1|0 ENROL TEST' or 'ENROL TEST target|nontarget'"
 
 
@@ -26,16 +27,26 @@ class Trial:
 def read_trials(path: str | os.PathLike[str]) -> list[Trial]:
     path = Path(path)
     lines = read_text(path).split("\n")
-    first, delimiter = _find_first_trial(lines, path)
-    rows = {number: row for number, line in enumerate(lines[first:], first + 1) if (row := _cells(line, delimiter))}
+    sample = lines[: 2 * MAX_PREAMBLE_LINES]
+    delimiter = max("\t;, ", key=lambda delimiter: sum(_is_trial(_cells(line, delimiter)) for line in sample))
+    rows = {number: row for number, line in enumerate(lines, 1) if (row := _cells(line, delimiter))}
+    first = next((number for number, row in rows.items() if _is_trial(row)), None)
+    if first is None or first > MAX_PREAMBLE_LINES:
+        raise InputError(f"{path} is not a trial list: expected lines of {FORMS}")
     # Ids can be 0 and 1 too, so the label's column is chosen over the whole list.
     label_first = sum(_strength(row[0]) - _strength(row[-1]) for row in rows.values()) >= 0
     trials = []
+    test_first = False
     for number, row in rows.items():
         label, *sides = row if label_first else [row[-1], *row[:-1]]
-        if len(sides) != 2 or label.casefold() not in LABELS:
+        if number < first and _is_header(row):
+            test_first = sides[0].casefold() == "test"
+            continue
+        if number < first and not _strength(label) and sum(bool(PATH_OR_ID.fullmatch(cell)) for cell in row) < 2:
+            continue  # a title, and not a trial with a faulty label
+        if len(sides) != 2 or not _strength(label):
             raise InputError(f"{path}, line {number}: expected {FORMS}")
-        enrol, test = (side.replace("\\", "/") for side in sides)
+        enrol, test = (side.replace("\\", "/") for side in (sides[::-1] if test_first else sides))
         trials.append(Trial(enrol, test, LABELS[label.casefold()]))
     return trials
 
@@ -45,21 +56,19 @@ def _strength(cell: str) -> int:
     return 2 * (cell.casefold() in WORDS) + (cell in NUMBERS)
 
 
-def _find_first_trial(lines: list[str], path: Path) -> tuple[int, str]:
-    """Trials start at the first row with a label, whose neighbours must not be a header's words."""
-    for index, line in enumerate(lines[:MAX_PREAMBLE_LINES]):
-        for delimiter in "\t;, ":
-            row = _cells(line, delimiter)
-            is_header = sum(bool(re.fullmatch(r"(?i)enroll?(ment)?|test|(path|file)_?[12]", cell)) for cell in row) == 2
-            if len(row) == 3 and (_strength(row[0]) or _strength(row[-1])) and not is_header:
-                return index, delimiter
-    raise InputError(f"{path} is not a trial list: expected lines of {FORMS}")
+def _is_header(row: list[str]) -> bool:
+    return sum(bool(SIDE_HEADING.fullmatch(cell)) for cell in row) == 2
+
+
+def _is_trial(row: list[str]) -> bool:
+    return len(row) == 3 and bool(_strength(row[0]) or _strength(row[-1])) and not _is_header(row)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         line = re.sub(r"\s", " ", line)
-    with suppress(csv.Error):
+    try:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        return [cell.strip() for cell in cells if cell.strip()]
-    return [line]
+    except csv.Error:
+        cells = [line]
+    return [cell.strip() for cell in cells if cell.strip()]
