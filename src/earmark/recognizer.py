@@ -17,7 +17,7 @@ from earmark.engines import registry
 from earmark.engines.base import Engine
 from earmark.enrolment import Enroller, Excerpt
 from earmark.errors import CalibrationError, EarmarkError, InputError, StoreError
-from earmark.gallery import DEFAULT_TOP, Gallery, compare_clips
+from earmark.gallery import DEFAULT_TOP, Gallery, checked_rate, compare_clips, measure
 from earmark.gallery.stored import StoredVoiceprints
 from earmark.parallel import ordered_map
 from earmark.results import Enrolment, Progress, Result, Speaker, Verification, no_progress
@@ -53,7 +53,7 @@ class Recognizer:
         if isinstance(engine, str):
             registry.check_name(engine)
         self.store = Store(db)
-        self.false_accept = _checked_rate(false_accept)
+        self.false_accept = checked_rate(false_accept)
         self._engine, self._model = engine, model
         self._progress = progress or no_progress
         self._lock = threading.RLock()
@@ -217,6 +217,16 @@ class Recognizer:
             return self._stored_gallery()
         return self._voiceprints().gallery_of(name, self._calibration())
 
+    def gallery_like(
+        self, *sources: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
+    ) -> Gallery:
+        """A gallery of the one voice in these samples, who is not enrolled by this."""
+        clips = [_hear(Excerpt(source, channel, start_s, end_s)) for source in sources]
+        if not any(clip.quality.has_speech for clip in clips):
+            raise InputError("the sample holds no speech")
+        statistics = {"": [measure(self.engine, clip) for clip in clips]}
+        return Gallery.from_statistics(self.engine, statistics, calibration=self._calibration())
+
     def _stored_gallery(self) -> Gallery:
         with self._lock:
             generation = self.store.generation()
@@ -260,18 +270,12 @@ def compare(
     false_accept: float = DEFAULT_FALSE_ACCEPT,
 ) -> Verification:
     """Are these one voice? No store is touched, and the order does not matter."""
-    rate, clips = _checked_rate(false_accept), (_hear(Excerpt(first)), _hear(Excerpt(second)))
+    rate, clips = checked_rate(false_accept), (_hear(Excerpt(first)), _hear(Excerpt(second)))
     return compare_clips(registry.create(engine, model), *clips, false_accept=rate)
 
 
 def _hear(excerpt: Excerpt) -> Clip:
     return analyse(excerpt.load(RATE_HZ).samples)
-
-
-def _checked_rate(false_accept: float) -> float:
-    if not 0 < false_accept < 1:
-        raise InputError(f"the false-accept rate must lie between 0 and 1, such as 0.01 for 1%; not {false_accept}")
-    return false_accept
 
 
 def _calibrate_from(store: Store, engine: Engine) -> Calibration:

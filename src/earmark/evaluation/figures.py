@@ -43,7 +43,7 @@ MEASURES = {
 
 
 class Estimate(NamedTuple):
-    """A figure and its 95% interval over speakers, if one was asked for."""
+    """A figure and its 95% interval over speakers, if one was asked for and the draws differ."""
 
     value: float
     low: float | None = None
@@ -129,4 +129,6 @@ def _estimate(figures: Floats) -> Estimate:
     if not len(draws):
         return Estimate(float(figures[0]))
     low, high = np.quantile(draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    if low == high:  # no errors seen does not mean that none will be
+        return Estimate(float(figures[0]))
     return Estimate(float(figures[0]), float(low), float(high))

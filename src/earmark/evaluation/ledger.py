@@ -1,18 +1,18 @@
 """An evaluation's finished work, on disk. Keys cover every input and setting, so stale work is never found again."""
 
-import time
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from earmark.arrays import Arrays, Floats, Ints
+from earmark.store.batches import save_in_batches
 from earmark.store.database import Database, Format
 from earmark.store.encoding import decode_arrays
 
 FILE_NAME = "progress.db"
 SCORE_TYPE = "<f4"
-_SAVE_EVERY_S = 2
 
 _FORMAT = Format("evaluation record", 0x45524D45, 1, Path(__file__).with_suffix(".sql"), "run the evaluation again")
 
@@ -52,19 +52,11 @@ class Ledger:
         return np.frombuffer(b"".join(rows), SCORE_TYPE), None if named[0] is None else np.array(named)
 
     def save(self, table: str, results: Iterable[Sequence[StatisticsRow] | Sequence[ScoreRow]]) -> None:
-        """Write results as they come, each whole or not at all. What has come when something fails is kept."""
-        waiting: list[StatisticsRow | ScoreRow] = []
-        saved_at = time.monotonic()
-        try:
-            for rows in results:
-                waiting += rows
-                if time.monotonic() - saved_at > _SAVE_EVERY_S:
-                    self._insert(table, waiting)
-                    waiting, saved_at = [], time.monotonic()
-        finally:
-            self._insert(table, waiting)
+        """Write tasks' results as they come, each whole or not at all."""
 
-    def _insert(self, table: str, rows: Sequence[StatisticsRow | ScoreRow]) -> None:
-        if rows:
+        def insert(batch: list[Sequence[StatisticsRow] | Sequence[ScoreRow]]) -> None:
+            statement = f"REPLACE INTO {table} VALUES ({', '.join('?' * len(batch[0][0]))})"
             with self._database.writing() as connection:
-                connection.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+                connection.executemany(statement, chain.from_iterable(batch))
+
+        save_in_batches(results, insert)

@@ -42,7 +42,7 @@ class Plot:
         style = {"svg.hashsalt": "earmark", "svg.fonttype": "none", "text.parse_math": False, "axes.grid": True}
         style |= {"grid.color": "#e4e4e7", "axes.spines.top": False, "axes.spines.right": False}
         with matplotlib.rc_context(style | {"axes.axisbelow": True, "legend.frameon": False}):
-            figure, out = Figure(figsize=(5.4, 4.2), layout="constrained"), io.BytesIO()
+            figure, out = Figure(figsize=(4.2, 3.6), layout="constrained"), io.BytesIO()
             self.draw(figure.subplots())
             figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
         return out.getvalue()

@@ -97,8 +97,6 @@ def _sections(scores: Scores, rows: Sequence[Row]) -> Iterator[Table | Plot]:
             for key in (key for key in ("id_error", "eer", "min_dcf") if key in measures):
                 title = f"{measures[key].label} against SNR" + (f": {noise}" if noise else "")
                 yield Plot(title, partial(draw_against_snr, rows=rows, conditions=sweep, measure=key))
-    for key, measure in measures.items():
-        yield _by_condition(rows, key, measure)
     shown = scores.conditions
     if len(shown) > _DET_PLOTS:  # one SNR then stands for each noise
         snrs_db = sorted(each.snr_db for each in shown if each.snr_db is not None)
@@ -107,6 +105,8 @@ def _sections(scores: Scores, rows: Sequence[Row]) -> Iterator[Table | Plot]:
         ]
     for condition in shown:
         yield Plot(f"DET curve: {condition.name}", partial(draw_det, scores=scores, condition=condition.name))
+    for key, measure in measures.items():
+        yield _by_condition(rows, key, measure)
 
 
 def _overview(rows: Sequence[Row], measures: Mapping[str, Measure]) -> Table:
@@ -117,7 +117,8 @@ def _overview(rows: Sequence[Row], measures: Mapping[str, Measure]) -> Table:
         "Mean over the degraded conditions" if condition == MEAN else f"Condition: {condition}",
         ["System", *(each.heading for each in measures.values())],
         [[row.system, *(_cell(row.figures.get(key), each) for key, each in measures.items())] for row in chosen],
-        f"Small figures are {CONFIDENCE:.0%} intervals, from drawing the speakers again.",
+        f"Small figures are {CONFIDENCE:.0%} intervals, from drawing the speakers again. "
+        "A figure that is the same in nearly all draws has none.",
     )
 
 

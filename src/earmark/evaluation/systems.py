@@ -13,7 +13,7 @@ from earmark.clip import Clip, analyse
 from earmark.cluster import PortableEngine
 from earmark.engines.base import Engine
 from earmark.fingerprint import digest
-from earmark.gallery import Gallery, Profile, measure
+from earmark.gallery import Gallery, Profile, checked_rate, measure
 from earmark.store.encoding import decode_profile, encode_profile
 
 
@@ -64,7 +64,7 @@ class EngineFamily:
 
     def __init__(self, name: str, model: Path | None = None, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> None:
         self._portable = PortableEngine(name, model)
-        self._false_accept = false_accept
+        self._false_accept = checked_rate(false_accept)
         self.systems = (self._engine.name if name == "auto" else name,)
         self.key = digest(self.systems, self._engine.key, false_accept, *_package_files())
 

@@ -8,7 +8,7 @@ import numpy as np
 from earmark.arrays import Arrays, Floats
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
 from earmark.clip import Clip
-from earmark.engines.base import Engine, PairCache
+from earmark.engines.base import SKETCH, Engine, PairCache
 from earmark.errors import CalibrationError, InputError, LimitError, NotFoundError
 from earmark.quality import Quality, pooled
 from earmark.results import Candidate, Result, Verification
@@ -26,6 +26,12 @@ def combine(engine: Engine, statistics: Sequence[Profile]) -> Profile:
     """A speaker's voiceprint, from the statistics of their recordings. Silent ones count only if all are."""
     heard = [each for each in statistics if each.quality.has_speech] or statistics
     return Profile(engine.voiceprint([each.arrays for each in heard]), pooled([each.quality for each in heard]))
+
+
+def checked_rate(false_accept: float) -> float:
+    if not 0 < false_accept < 1:
+        raise InputError(f"the false-accept rate must lie between 0 and 1, such as 0.01 for 1%; not {false_accept}")
+    return false_accept
 
 
 def check_size(engine: Engine, speakers: int) -> None:
@@ -53,6 +59,7 @@ class Gallery:
         check_size(engine, len(names))
         self.engine = engine
         self.names = tuple(names)
+        self.sketches = tuple(each.arrays.get(SKETCH) for each in voiceprints)
         self._calibration = calibration or engine.calibration
         self._enrolments = tuple(each.quality for each in voiceprints)
         self._scorer = engine.scorer([each.arrays for each in voiceprints], pairs) if voiceprints else None
