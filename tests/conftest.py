@@ -1,6 +1,7 @@
 """Fixtures for every test, and a home folder that is not the user's."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -47,3 +48,20 @@ def cli():
         return CliRunner().invoke(build_app(words[0] if words else None), list(map(str, words)), input=stdin)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """A folder of audio files to read; support/examples.py lists them."""
+    from examples import make_examples
+
+    return make_examples(tmp_path_factory.mktemp("examples"))
+
+
+@pytest.fixture
+def workspace(examples, tmp_path, monkeypatch):
+    """Work in a copy of the examples, with a store of one's own that does not exist yet."""
+    folder = shutil.copytree(examples, tmp_path / "workspace")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("EARMARK_DB", str(folder / "default.db"))
+    return folder

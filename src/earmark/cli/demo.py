@@ -46,13 +46,13 @@ def demo(
             say(f"Enrolled {name}, a synthetic voice, from {enrolment.speech_s:.1f} s of clean speech.")
         for name in (*ENROLLED, STRANGER):
             result = voices.identify(in_noise(clips(name)[-1], snr))
-            right = result.speaker == (name if name in ENROLLED else None)
+            answer = result.speaker or result.decision
             rows.append(
                 [
                     name if name in ENROLLED else f"{name} (not enrolled)",
-                    result.speaker or result.decision,
+                    answer,
                     *(None if llr is None else f"{llr:.1f}" for llr in (result.llr, result.threshold)),
-                    "right" if right else "wrong",
+                    "right" if answer == (name if name in ENROLLED else "unknown") else "wrong",
                 ]
             )
     say("")

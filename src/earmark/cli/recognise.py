@@ -102,8 +102,14 @@ def compare(
     Examples:
       earmark compare monday.wav tuesday.m4a
     """
-    with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
-        result = voices.compare(options.source_of(first), options.source_of(second))
+    from earmark import recognizer
+
+    sources = options.source_of(first), options.source_of(second)
+    if db is None:
+        result = recognizer.compare(*sources, engine=engine, model=model, false_accept=false_accept)
+    else:
+        with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
+            result = voices.compare(*sources)
     subject = f"{first} and {second}" + (" are the same voice" if result.accepted else " as one voice")
     _conclude(result, {"file": second, "reference": first}, subject, json=json)
 

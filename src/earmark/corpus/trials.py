@@ -40,7 +40,7 @@ def read_trials(path: str | os.PathLike[str]) -> list[Trial]:
     for number, row in rows.items():
         label, *sides = row if label_first else [row[-1], *row[:-1]]
         if number < first and _is_header(row):
-            test_first = sides[0].casefold() == "test"
+            test_first = next(filter(SIDE_HEADING.fullmatch, row)).casefold() == "test"
             continue
         if number < first and not _strength(label) and sum(bool(PATH_OR_ID.fullmatch(cell)) for cell in row) < 2:
             continue  # a title, and not a trial with a faulty label
