@@ -54,7 +54,7 @@ class Recognizer:
             registry.check_name(engine)
         self.store = Store(db)
         self.false_accept = checked_rate(false_accept)
-        self._engine, self._model = engine, model
+        self._engine, self.model = engine, model
         self._progress = progress or no_progress
         self._lock = threading.RLock()
         self._gallery: tuple[int, Gallery] | None = None  # with the store's generation that it shows
@@ -75,7 +75,7 @@ class Recognizer:
         if isinstance(self._engine, str):
             with self._lock:
                 if isinstance(self._engine, str):
-                    self._engine = registry.create(self._engine, self._model)
+                    self._engine = registry.create(self._engine, self.model)
         return self._engine
 
     def enroll(
@@ -105,9 +105,11 @@ class Recognizer:
         channel: int | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
+        false_accept: float | None = None,
     ) -> Result:
         """Who is this? A stranger is `unknown`."""
-        return self._identify(self._stored_gallery(), Excerpt(source, channel, start_s, end_s), top)
+        excerpt = Excerpt(source, channel, start_s, end_s)
+        return _identify(self._stored_gallery(), excerpt, top, self._rate(false_accept))
 
     @overload
     def identify_many(
@@ -150,7 +152,7 @@ class Recognizer:
 
         def identify(source: Source) -> Result | EarmarkError:
             try:
-                return self._identify(gallery, Excerpt(source, channel, start_s, end_s), top)
+                return _identify(gallery, Excerpt(source, channel, start_s, end_s), top, self.false_accept)
             except EarmarkError as error:
                 if return_errors:
                     return error
@@ -166,15 +168,18 @@ class Recognizer:
         channel: int | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
+        false_accept: float | None = None,
     ) -> Verification:
         """Is this the person named?"""
         gallery, clip = self.gallery_for(name), _hear(Excerpt(source, channel, start_s, end_s))
-        return gallery.verify(canonical(name), clip, false_accept=self.false_accept)
+        return gallery.verify(canonical(name), clip, false_accept=self._rate(false_accept))
 
-    def compare(self, first: Source, second: Source) -> Verification:
+    def compare(self, first: Source, second: Source, *, false_accept: float | None = None) -> Verification:
         """Are these one voice? It needs no store, and the order does not matter."""
         clips = _hear(Excerpt(first)), _hear(Excerpt(second))
-        return compare_clips(self.engine, *clips, calibration=self._calibration(), false_accept=self.false_accept)
+        return compare_clips(
+            self.engine, *clips, calibration=self._calibration(), false_accept=self._rate(false_accept)
+        )
 
     def speakers(self) -> list[Speaker]:
         return self.store.speakers()
@@ -237,8 +242,8 @@ class Recognizer:
             self._gallery = generation, gallery
             return gallery
 
-    def _identify(self, gallery: Gallery, excerpt: Excerpt, top: int) -> Result:
-        return gallery.identify(_hear(excerpt), top=top, false_accept=self.false_accept)
+    def _rate(self, false_accept: float | None) -> float:
+        return self.false_accept if false_accept is None else _checked_rate(false_accept)
 
     def _voiceprints(self) -> StoredVoiceprints:
         return StoredVoiceprints(self.store, self.engine, self._progress)
@@ -272,6 +277,10 @@ def compare(
     """Are these one voice? No store is touched, and the order does not matter."""
     rate, clips = checked_rate(false_accept), (_hear(Excerpt(first)), _hear(Excerpt(second)))
     return compare_clips(registry.create(engine, model), *clips, false_accept=rate)
+
+
+def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float) -> Result:
+    return gallery.identify(_hear(excerpt), top=top, false_accept=false_accept)
 
 
 def _hear(excerpt: Excerpt) -> Clip:
