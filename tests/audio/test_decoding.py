@@ -6,7 +6,7 @@ import pytest
 import soundfile
 from media import encode, tone, with_wav_sizes
 
-from earmark.audio import blocks, load
+from earmark.audio import blocks, describe, load
 from earmark.errors import AudioError, EarmarkError, LimitError
 
 RATE = 16_000
@@ -84,6 +84,19 @@ def test_joined_mp3_files_of_two_rates_are_read_to_the_end(tmp_path):
 )
 def test_streamed_wav_whose_header_has_no_length(sizes):
     np.testing.assert_array_equal(load(with_wav_sizes(saved(), *sizes)).samples, load(saved()).samples)
+
+
+def test_a_length_guessed_from_a_quiet_opening_is_no_reason_to_refuse(tmp_path):
+    samples = np.pad(np.random.default_rng(0).uniform(-0.5, 0.5, 4 * RATE), (8 * RATE, 0)).astype(np.float32)
+    path = encode(tmp_path / "a.aac", samples, RATE, "aac")
+    assert describe(path).duration_s > 20
+    np.testing.assert_array_equal(load(path, max_s=20).samples, load(path).samples)
+    with pytest.raises(LimitError):
+        load(path, max_s=10)
+
+
+def test_joined_ogg_files_are_read_to_the_end():
+    assert load(saved(TONE, "VORBIS", "OGG") + saved(TONE, "VORBIS", "OGG")).duration_s == pytest.approx(4, abs=0.1)
 
 
 def flac_claiming(frames):

@@ -22,17 +22,13 @@ SELF_CONTAINED = {
 }
 # Other formats' durations are estimates, or cover the picture too.
 STATES_ITS_LENGTH = "mov"
+# A quiet opening has a low bit rate, which makes such a file seem many times as long as it is.
+GUESSED_FROM_BIT_RATE = ("aac", "mp3")
 
 
 @contextmanager
 def container_stream(file: IO[bytes], name: str) -> Iterator[Stream]:
-    # FFmpeg would take a hint of the format from the file's name.
-    nameless: Any = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
-    try:
-        container = av.open(nameless, "r", container_options=SELF_CONTAINED, metadata_errors="ignore")
-    except (av.FFmpegError, OSError, ValueError):
-        raise AudioError(f"{name} is not audio in a format that earmark reads, or it is cut off") from None
-    with container:
+    with _open(file, name) as container:
         if not container.streams.audio:
             raise AudioError(f"{name} has no sound track")
         track = container.streams.audio[0]
@@ -54,7 +50,33 @@ def container_stream(file: IO[bytes], name: str) -> Iterator[Stream]:
         def cut_off() -> bool:
             return container.format.name.startswith(STATES_ITS_LENGTH) and decoded < 0.9 * (stated or 0) - rate / 4
 
-        yield Stream(rate, layout.nb_channels, stated, read_from, cut_off)
+        def count_frames() -> int:
+            return round(_packets_s(file, name) * rate)
+
+        guessed = container.format.name in GUESSED_FROM_BIT_RATE
+        yield Stream(rate, layout.nb_channels, stated, read_from, cut_off, count_frames if guessed else None)
+
+
+def _open(file: IO[bytes], name: str) -> InputContainer:
+    file.seek(0)
+    # FFmpeg would take a hint of the format from the file's name.
+    nameless: Any = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
+    try:
+        return av.open(nameless, "r", container_options=SELF_CONTAINED, metadata_errors="ignore")
+    except (av.FFmpegError, OSError, ValueError):
+        raise AudioError(f"{name} is not audio in a format that earmark reads, or it is cut off") from None
+
+
+def _packets_s(file: IO[bytes], name: str) -> float:
+    """The true length, without decoding and without disturbing a reader of the same file."""
+    position, ticks = file.tell(), 0
+    with _open(file, name) as container, suppress(av.FFmpegError):
+        track = container.streams.audio[0]
+        tick_s = float(track.time_base or 0)
+        for packet in container.demux(track):
+            ticks += packet.duration or 0
+    file.seek(position)
+    return ticks * tick_s
 
 
 def _decode(container: InputContainer, track: av.AudioStream, name: str) -> Iterator[av.AudioFrame]:

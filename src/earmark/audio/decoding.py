@@ -18,6 +18,7 @@ from earmark.errors import AudioError
 BLOCK_FRAMES = 1 << 17
 # libsndfile starts fastest. MP3 is left to FFmpeg, as libsndfile stops at a guessed length when a file states none.
 LIBSNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC", b"OggS", b"NIST", b".snd", b"caff")
+OGG_PAGE, OGG_SERIAL, MAX_OGG_PAGE_BYTES = b"OggS\0", slice(14, 18), 1 << 16
 UNKNOWN_FRAMES = 1 << 62
 # Programs that write WAV to a pipe put a size of about 2 or 4 GiB in the header.
 PLACEHOLDER_BYTES = 0x7FFF0000
@@ -30,6 +31,7 @@ class Stream:
     frames: int | None  # as far as the header tells
     read_from: Callable[[int], Iterator[Floats]]  # first frame -> (frames, channels) blocks; call it once
     cut_off: Callable[[], bool] = lambda: False  # whether the file ended early; ask after the last block
+    count_frames: Callable[[], int] | None = None  # slower and surer, where `frames` can be a guess
 
 
 @contextmanager
@@ -50,7 +52,6 @@ def open_stream(source: Source) -> Iterator[Stream]:
         else:
             from earmark.audio.containers import container_stream
 
-            file.seek(0)
             with container_stream(file, name) as stream:
                 yield stream
 
@@ -66,7 +67,7 @@ def _array_stream(audio: Audio) -> Stream:
 
 def _open_with_libsndfile(file: IO[bytes], head: bytes) -> soundfile.SoundFile | None:
     """None for what it cannot read, which includes files whose header has no length."""
-    if not head.startswith(LIBSNDFILE_MAGIC):
+    if not head.startswith(LIBSNDFILE_MAGIC) or _is_chained_ogg(file, head):
         return None
     file.seek(0)
     try:
@@ -78,6 +79,15 @@ def _open_with_libsndfile(file: IO[bytes], head: bytes) -> soundfile.SoundFile |
         return sound
     sound.close()
     return None
+
+
+def _is_chained_ogg(file: IO[bytes], head: bytes) -> bool:
+    """Recordings of a broadcast are several streams in a row, and libsndfile would stop after the first."""
+    if not head.startswith(OGG_PAGE):
+        return False
+    file.seek(max(file.seek(0, os.SEEK_END) - MAX_OGG_PAGE_BYTES, 0))
+    tail = file.read()
+    return tail[tail.rfind(OGG_PAGE) :][OGG_SERIAL] != head[OGG_SERIAL]
 
 
 def _libsndfile_stream(sound: soundfile.SoundFile, name: str) -> Stream:

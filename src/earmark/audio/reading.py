@@ -94,8 +94,9 @@ def _time_range(stream: Stream, name: str, start_s: float, end_s: float, max_s: 
         raise InputError(f"{start_s:g} s to {end_s:g} s is not a time range in {name}")
     first = round(start_s * stream.rate)
     wanted = (end_s - start_s) * stream.rate
-    if stream.frames is not None:
-        _check_length(min(wanted, stream.frames - first) / stream.rate, max_s, name)
+    if stream.frames is not None and min(wanted, stream.frames - first) > max_s * stream.rate:
+        frames = stream.count_frames() if stream.count_frames else stream.frames
+        _check_length(min(wanted, frames - first) / stream.rate, max_s, name)
     count = 0
     for block in stream.read_from(first):
         complete = count + len(block) >= wanted

@@ -63,10 +63,10 @@ def demo(
 
 
 def _save_clips(folder: Path, snr_db: float) -> None:
-    from earmark.audio import load, write
+    from earmark.audio import Audio, load, write
     from earmark.demo import ENROLLED, STRANGER, clips, in_noise
 
-    files = {}
+    files: dict[Path, Audio] = {}
     for name in (*ENROLLED, STRANGER):
         *clean, last = clips(name)
         files |= {folder / f"{name}{clip.stem}.wav": load(clip) for clip in clean}
