@@ -5,14 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.arrays import FRAMES_PER_S, Floats, Mask
-from earmark.dsp.filterbank import CENTRES_HZ, FRAME_SAMPLES, HOP_SAMPLES, log_mel
+from earmark.dsp import restorer
+from earmark.dsp.activity import audible_frames, speech_frames
+from earmark.dsp.filterbank import FRAME_SAMPLES, HOP_SAMPLES, mel_power
+from earmark.dsp.measures import bandwidth_hz, clipped_share, snr_db
 from earmark.quality import Quality
+
+# Part of every engine's key. The number counts changes to the analysis that are not in the restorer's weights.
+ANALYSIS_VERSION = f"1-{restorer.version()}"
 
 
 @dataclass(frozen=True)
 class Clip:
     samples: Floats  # mono at RATE_HZ, offset removed, level normalised
-    log_mel: Floats  # (frames, 80), as heard
+    log_mel: Floats  # (frames, 80), as heard, relative to the clip's mean power
     speech_share: Floats  # (frames, 80), the part of each bin's power that is the foreground voice
     restored: Floats  # (frames, 80), the log-mel that suits a speaker network best
     speech: Mask  # (frames,)
@@ -30,22 +36,27 @@ def analyse(samples: Floats) -> Clip:
     samples = np.asarray(samples, np.float32)
     if len(samples):
         samples = samples - samples.mean()
-        samples = samples * (0.5 / max(float(np.abs(samples).max()), 1e-9))
-    heard = log_mel(samples)
-    if not len(heard):
-        return _assemble(samples, heard, heard, heard, np.zeros(0, bool))
-    share = np.clip(1 - 2 * np.exp(np.percentile(heard, 20, axis=0) - heard), 1e-3, 1 - 1e-3).astype(np.float32)
-    level = np.convolve(np.log(np.exp(heard).sum(axis=1)), np.ones(9) / 9)[4:-4]
-    return _assemble(samples, heard, share, heard, level > np.percentile(level, 10) + 0.7)
+        samples *= 0.5 / max(float(samples.max()), -float(samples.min()), 1e-9)
+    power = mel_power(samples)
+    # Digital silence says nothing about the noise, so the restorer does not see it.
+    audible = audible_frames(power)
+    heard = np.full_like(power, restorer.LOG_FLOOR)
+    share, restored, probability = np.zeros_like(power), np.zeros_like(power), np.zeros(len(power), np.float32)
+    if audible.any():
+        heard[audible] = restorer.relative_log(power[audible])
+        restored[audible], share[audible], probability[audible] = restorer.restore(heard[audible])
+        restored[~audible] = restored[audible][probability[audible].argmin()]
+    return _assemble(samples, heard, share, restored, speech_frames(probability))
 
 
 def _assemble(samples: Floats, heard: Floats, share: Floats, restored: Floats, speech: Mask) -> Clip:
     quality = Quality(0.0, 0.0, 0.0)
     if speech.any():
-        power = np.exp(heard[speech])
-        snr_db = 10 * np.log10((power * share[speech]).sum() / (power * (1 - share[speech])).sum())
-        spectrum = power.mean(axis=0)
+        power = np.exp(heard)
         quality = Quality(
-            float(speech.sum()) / FRAMES_PER_S, float(snr_db), float(CENTRES_HZ[spectrum > spectrum.max() * 1e-4][-1])
+            speech_s=int(speech.sum()) / FRAMES_PER_S,
+            snr_db=snr_db(power, share, speech),
+            bandwidth_hz=bandwidth_hz(power[speech]),
+            clipping=clipped_share(samples),
         )
     return Clip(samples, heard, share, restored, speech, quality)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-MIN_SPEECH_S = 0.3
+MIN_SPEECH_S = 0.25
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,34 @@
+"""Which frames hold speech."""
+
+import numpy as np
+
+from earmark.arrays import Floats, Mask
+
+_INAUDIBLE_DB = -75  # under the loudest frame
+_SMOOTHING_FRAMES = 9
+# A stretch must peak above this probability. A longer clip gives noise more chances, so it asks for more.
+_CLIP_FRAMES, _LEAST_PEAK = (500, 1500, 6000), (0.4, 0.6, 0.75)
+_SHARE_OF_BEST_PEAK = 0.7  # beside clear speech, doubtful stretches add nothing
+_SHARE_OF_PEAK_AT_EDGES = 0.6
+
+
+def audible_frames(power: Floats) -> Mask:
+    """Frames of (frames, bins) power that are not digital silence."""
+    levels = power.sum(axis=1)
+    return levels > max(levels.max(initial=0) * 10 ** (_INAUDIBLE_DB / 10), 1e-9)
+
+
+def moving_sum(values: Floats | Mask, frames: int) -> Floats:
+    """The sum over an odd number of frames centred on each one."""
+    return np.convolve(values, np.ones(frames, np.float32))[frames // 2 :][: len(values)]
+
+
+def speech_frames(probability: Floats) -> Mask:
+    """Turn each frame's probability of speech into stretches of it."""
+    if not len(probability):
+        return np.zeros(0, bool)
+    smooth = moving_sum(probability, _SMOOTHING_FRAMES) / _SMOOTHING_FRAMES
+    peak = max(np.interp(len(smooth), _CLIP_FRAMES, _LEAST_PEAK), _SHARE_OF_BEST_PEAK * smooth.max())
+    likely = smooth > _SHARE_OF_PEAK_AT_EDGES * peak
+    stretch = np.cumsum(~likely)
+    return likely & (np.bincount(stretch, smooth > peak) > 0)[stretch]

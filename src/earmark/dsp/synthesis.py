@@ -1,0 +1,74 @@
+"""Random noises, rooms and microphones made from nothing but a seed, at RATE_HZ."""
+
+import numpy as np
+
+from earmark.arrays import RATE_HZ, Floats
+from earmark.dsp.filterbank import hz_to_mel
+
+
+def _fast_size(length: int) -> int:
+    return -(-length // 4096) * 4096
+
+
+def _wander(rng: np.random.Generator, positions: Floats, knots: int) -> Floats:
+    """A random broken line of unit spread over positions in [0, 1]."""
+    return np.interp(positions, np.linspace(0, 1, knots), rng.standard_normal(knots))
+
+
+def convolve(samples: Floats, response: Floats) -> Floats:
+    """Filter, keeping the length."""
+    size = _fast_size(len(samples) + len(response))
+    spectrum = np.fft.rfft(samples.astype(np.float32), size) * np.fft.rfft(response.astype(np.float32), size)
+    return np.fft.irfft(spectrum, size)[: len(samples)]
+
+
+def colouring(rng: np.random.Generator, *, spread_db: float, tilt_db: float = 0) -> Floats:
+    """A short filter with a random smooth response that rises by `tilt_db` from the lowest to the highest pitch."""
+    taps = 128
+    positions = hz_to_mel(np.fft.rfftfreq(taps, 1 / RATE_HZ)) / hz_to_mel(RATE_HZ / 2)
+    gains_db = spread_db * _wander(rng, positions, int(rng.integers(3, 12))) + tilt_db * positions
+    return np.fft.fftshift(np.fft.irfft(10 ** (gains_db / 20))) * np.hanning(taps)
+
+
+def rumble(rng: np.random.Generator, length: int, *, swell_db: float) -> Floats:
+    """Coloured noise whose level wanders by about `swell_db`."""
+    noise = convolve(rng.standard_normal(length), colouring(rng, spread_db=5, tilt_db=rng.uniform(-45, -5)))
+    knots = 2 + int(length / RATE_HZ * rng.uniform(0.5, 10))
+    return noise * 10 ** (swell_db * _wander(rng, np.linspace(0, 1, length), knots) / 20).astype(np.float32)
+
+
+def tone(rng: np.random.Generator, length: int, *, pitch_hz: float) -> Floats:
+    """A steady harmonic sound of random timbre."""
+    period = 1024
+    orders = np.arange(1, min(int(RATE_HZ / 2 / pitch_hz), rng.choice([2, 6, 20, 100])) + 1)
+    amplitudes = rng.random(len(orders)) / orders ** rng.uniform(0.3, 2) * np.exp(2j * np.pi * rng.random(len(orders)))
+    cycle = np.fft.irfft(np.append(0, amplitudes), period)
+    return np.interp(np.arange(length) * (pitch_hz / RATE_HZ * period) % period, np.arange(period), cycle / cycle.std())
+
+
+def tune(rng: np.random.Generator, length: int) -> Floats:
+    """Overlapping notes and drum beats on a random tempo."""
+    beat = int(rng.uniform(0.12, 0.5) * RATE_HZ)
+    music = np.zeros(length + 8 * beat)
+    for start in range(0, length, beat):
+        for _ in range(rng.integers(1, 4)):
+            size = beat * int(rng.integers(1, 5))
+            drum = rng.random() < 0.15
+            note = rng.standard_normal(size) if drum else tone(rng, size, pitch_hz=55 * 2 ** (rng.integers(54) / 12))
+            decay_per_s = rng.uniform(15, 50) if drum else rng.uniform(0, 8)
+            music[start : start + size] += rng.random() * note * np.exp(-decay_per_s / RATE_HZ * np.arange(size))
+    return music[:length]
+
+
+def room_response(rng: np.random.Generator, *, reverberation_s: float, direct_db: float) -> Floats:
+    """A direct path, `direct_db` above a tail whose treble dies first."""
+    times_s = np.arange(int(reverberation_s * 0.8 * RATE_HZ)) / RATE_HZ
+    hiss = rng.standard_normal(len(times_s))
+    bass = np.convolve(hiss, np.hanning(9) / 4, "same")
+    tail = (bass + (hiss - bass) * 10 ** (-rng.uniform(0, 3) * times_s / reverberation_s)) * 10 ** (
+        -3 * times_s / reverberation_s
+    )
+    tail[: rng.integers(16, 160)] = 0
+    tail *= 10 ** (-direct_db / 20) / np.linalg.norm(tail)
+    tail[0] = 1
+    return tail
