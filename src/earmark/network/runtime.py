@@ -1,27 +1,68 @@
 """Run a speaker network: log-mel frames in, an embedding out."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
-from earmark.arrays import Floats
-from earmark.dsp.filterbank import Window
+from earmark.arrays import FRAMES_PER_S, Floats, unit
+from earmark.dsp.filterbank import BINS, Window
+from earmark.errors import ModelError
+from earmark.network import cache
+from earmark.network.probe import probe
+from earmark.network.session import Session
+
+MIN_FRAMES = 30  # networks shorten the time axis and then take a deviation over it
+MAX_FRAMES = 30 * FRAMES_PER_S
 
 
 class Network:
-    """One network, on one thread per call. Any number of threads may call it at once."""
+    """One network, on one thread per call. Any number of threads may call it at once.
 
-    window: Window = "povey"
-    identity = "campplus-zh-en"  # a known network's name, else a digest of its output on the probe
-    known = True
+    CAM++ runs in 8-bit integers, unless it is `exact` or that form fails its check against the plain one.
+    """
 
-    def __init__(self, path: Path, *, exact: bool = False) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    def __init__(self, path: Path | str, *, exact: bool = False) -> None:
+        digest = _digest(Path(path))
+        entry = cache.entry(digest)
+        prepared, self._session = (None if exact else _reopen(entry)) or _prepare(Path(path), entry, exact)
+        self.window: Window = prepared.window
+        self.optimised = prepared.optimised
+        self.known = bool(prepared.name)
+        self.identity = prepared.name or digest[:16]  # any export of a known network has its name
 
     def embed(self, log_mel: Floats) -> Floats:
-        """The embedding of (frames, 80) log-mel frames; each bin's mean over time is removed here."""
-        frames = (log_mel - log_mel.mean(axis=0)).astype(np.float32)
-        return self._session.run(None, {self._session.get_inputs()[0].name: frames[None]})[0][0]
+        """The embedding of (frames, 80) log-mel frames; each bin's mean over time is removed here.
+
+        A very short clip is repeated. A very long one is embedded in equal pieces, which are averaged.
+        """
+        if len(log_mel) < MIN_FRAMES:
+            log_mel = np.resize(log_mel, (MIN_FRAMES, BINS))
+        pieces = np.array_split(log_mel, -(-len(log_mel) // MAX_FRAMES))
+        return np.mean([self._session.run(piece - piece.mean(axis=0)) for piece in pieces], axis=0)
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
+
+
+def _reopen(entry: Path) -> tuple[cache.Prepared, Session] | None:
+    """The cached network, if it still answers the probe as it did when it was checked, perhaps on another processor."""
+    if prepared := cache.read(entry):
+        session = Session(prepared.model, optimised=prepared.optimised)
+        if unit(session.run(probe())) @ unit(prepared.answer) > 0.9999:
+            return prepared, session
+    return None
+
+
+def _prepare(path: Path, entry: Path, exact: bool) -> tuple[cache.Prepared, Session]:
+    from earmark.network.prepare import prepare  # onnx is slow to import
+
+    prepared = prepare(path, exact=exact)
+    if not exact:
+        cache.write(entry, prepared)
+    return prepared, Session(prepared.model, optimised=prepared.optimised)
