@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
@@ -14,6 +14,18 @@ from earmark.outputs import csv_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "grid.color": "#e4e4e7",
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "earmark",  # the same results give the same page
+    "text.parse_math": False,  # a name may hold dollar signs
+}
 
 
 @dataclass(frozen=True)
@@ -39,9 +51,7 @@ class Plot:
         import matplotlib
         from matplotlib.figure import Figure
 
-        style = {"svg.hashsalt": "earmark", "svg.fonttype": "none", "text.parse_math": False, "axes.grid": True}
-        style |= {"grid.color": "#e4e4e7", "axes.spines.top": False, "axes.spines.right": False}
-        with matplotlib.rc_context(style | {"axes.axisbelow": True, "legend.frameon": False}):
+        with matplotlib.rc_context(_STYLE):
             figure, out = Figure(figsize=(4.2, 3.6), layout="constrained"), io.BytesIO()
             self.draw(figure.subplots())
             figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})

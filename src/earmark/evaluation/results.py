@@ -94,7 +94,7 @@ def _sections(scores: Scores, rows: Sequence[Row]) -> Iterator[Table | Plot]:
     for noise in dict.fromkeys(each.noise_name for each in scores.conditions):
         sweep = [each for each in scores.conditions if each.noise_name == noise and not (each.room or each.telephone)]
         if sum(each.snr_db is not None for each in sweep) > 1:
-            for key in (key for key in ("id_error", "eer", "min_dcf") if key in measures):
+            for key in (key for key in measures if key in ("id_error", "eer", "min_dcf")):
                 title = f"{measures[key].label} against SNR" + (f": {noise}" if noise else "")
                 yield Plot(title, partial(draw_against_snr, rows=rows, conditions=sweep, measure=key))
     shown = scores.conditions

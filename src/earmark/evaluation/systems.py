@@ -22,13 +22,17 @@ class Take:
 
     def __init__(self, samples: Floats) -> None:
         self.samples = samples  # mono, 16 kHz
-        self._clip: Clip | None = None
+        self._computed: dict[str, Any] = {}
+
+    def once(self, key: str, compute: Callable[[], Any]) -> Any:
+        """What `compute` gives, shared by all families that ask under the same key."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return self._computed[key]
 
     @property
     def clip(self) -> Clip:
-        if self._clip is None:  # before Python 3.12, cached_property would let only one thread analyse at a time
-            self._clip = analyse(self.samples)
-        return self._clip
+        return self.once("clip", lambda: analyse(self.samples))
 
 
 class Outcome(NamedTuple):
@@ -76,8 +80,10 @@ class EngineFamily:
         return {"profile": np.frombuffer(encode_profile(measure(self._engine, take.clip)), np.uint8)}
 
     def features(self, take: Take) -> Profile | None:
-        quality = take.clip.quality
-        return Profile(self._engine.features(take.clip), quality) if quality.has_speech else None
+        if not take.clip.quality.has_speech:
+            return None
+        key = getattr(self._engine, "features_key", self._engine.key)  # variants of one engine may share a front end
+        return Profile(take.once(key, lambda: self._engine.features(take.clip)), take.clip.quality)
 
     def scorer(self, enrolment: Mapping[str, Sequence[Arrays]]) -> FamilyScorer:
         profiles = {name: [decode_profile(one["profile"].tobytes()) for one in own] for name, own in enrolment.items()}
