@@ -243,7 +243,7 @@ class Recognizer:
             return gallery
 
     def _rate(self, false_accept: float | None) -> float:
-        return self.false_accept if false_accept is None else _checked_rate(false_accept)
+        return self.false_accept if false_accept is None else checked_rate(false_accept)
 
     def _voiceprints(self) -> StoredVoiceprints:
         return StoredVoiceprints(self.store, self.engine, self._progress)

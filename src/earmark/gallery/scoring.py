@@ -61,7 +61,7 @@ class Gallery:
         self.names = tuple(names)
         self.sketches = tuple(each.arrays.get(SKETCH) for each in voiceprints)
         self._calibration = calibration or engine.calibration
-        self._enrolments = tuple(each.quality for each in voiceprints)
+        self.enrolments = tuple(each.quality for each in voiceprints)
         self._scorer = engine.scorer([each.arrays for each in voiceprints], pairs) if voiceprints else None
 
     @staticmethod
@@ -88,7 +88,7 @@ class Gallery:
     def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality]) -> Floats:
         """Calibrated log-likelihood ratios, (clips, speakers)."""
         scores = self.scores(features)
-        return self.calibration.llr(scores, qualities, self._enrolments) if scores.size else scores
+        return self.calibration.llr(scores, qualities, self.enrolments) if scores.size else scores
 
     def threshold(
         self, quality: Quality, *, false_accept: float = DEFAULT_FALSE_ACCEPT, trials: float | None = None

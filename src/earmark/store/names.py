@@ -17,6 +17,8 @@ def canonical(name: str) -> str:
         raise InputError(f"a speaker's name needs 1 to {MAX_NAME_LENGTH} characters, not {len(name)}")
     if printable(name) != name:
         raise InputError(f"the name {name!r} holds a control character or a line break")
+    if name in (".", ".."):
+        raise InputError(f"the name {name!r} cannot stand in a URL")
     if re.fullmatch(r"unknown-\d+", name):
         raise InputError(f"the name {name!r} is what timelines call a voice that is not enrolled")
     return name

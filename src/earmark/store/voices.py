@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from earmark.audio import Audio, load
 from earmark.calibration import Calibration
@@ -109,11 +109,19 @@ class Store(Database):
             return [Speaker(*row) for row in rows]
 
     def recordings(self, speaker_id: int) -> list[StoredRecording]:
+        return self._recordings_where("speaker", speaker_id)
+
+    def recording(self, recording_id: int) -> StoredRecording:
+        for found in self._recordings_where("recordings.id", recording_id):
+            return found
+        raise NotFoundError(f"there is no recording {recording_id}")
+
+    def _recordings_where(self, column: Literal["speaker", "recordings.id"], value: int) -> list[StoredRecording]:
         with self.reading() as connection:
             rows = connection.execute(
                 "SELECT recordings.id, name, file, added, duration_s, speech_s, snr_db, bandwidth_hz, clipping "
-                "FROM recordings JOIN speakers ON speaker = speakers.id WHERE speaker = ? ORDER BY recordings.id",
-                (speaker_id,),
+                f"FROM recordings JOIN speakers ON speaker = speakers.id WHERE {column} = ? ORDER BY recordings.id",
+                (value,),
             ).fetchall()
         return [
             StoredRecording(number, name, file, added, duration_s, Quality(*quality), self)
