@@ -25,10 +25,12 @@ COMMANDS = {
         "speakers": "speakers:app",
         "forget": "speakers:forget",
         "models": "models:app",
+        "serve": "serve:serve",
     },
     "Measure and train": {
         "evaluate": "evaluate:evaluate",
         "recipe": "recipe:app",
+        "calibrate": "calibrate:calibrate",
         "train": "train:app",
     },
 }

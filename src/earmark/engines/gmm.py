@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from earmark.arrays import PARAMETERS, Arrays, Floats, unit
-from earmark.calibration import Calibration
+from earmark.calibration import Calibration, shipped
 from earmark.clip import Clip
 from earmark.dsp.cepstra import cosine_basis
 from earmark.engines.base import SKETCH, PairCache, Scorer
@@ -25,7 +25,7 @@ class GmmEngine:
     def __init__(self) -> None:
         arrays = dict(np.load(PARAMETERS / "gmm.npz"))
         self._background, self._projection = Mixture.from_arrays(arrays), arrays["projection"].astype(np.float32)
-        self.calibration: Calibration | None = Calibration(25.0, -7.0)
+        self.calibration: Calibration | None = shipped(self.name)
 
     def _sketch(self, sums: Floats) -> Arrays:
         prior = self._background

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from earmark.arrays import Arrays, unit
-from earmark.calibration import Calibration
+from earmark.calibration import shipped
 from earmark.clip import Clip
 from earmark.engines.base import SKETCH, PairCache, Scorer
 from earmark.network.runtime import Network
@@ -18,7 +18,7 @@ class NeuralEngine:
     def __init__(self, network: Network) -> None:
         self.network = network
         self.key = f"neural/{network.identity}"
-        self.calibration = Calibration(30, -13) if network.known else None
+        self.calibration = shipped(network.identity)
 
     def features(self, clip: Clip) -> Arrays:
         frames = clip.restored if len(clip.restored) else np.zeros((1, 80))

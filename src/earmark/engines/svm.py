@@ -8,8 +8,8 @@ import numpy as np
 import soxr
 
 from earmark.arrays import FRAMES_PER_S, PARAMETERS, RATE_HZ, Arrays, Floats, Mask
-from earmark.calibration import Calibration
-from earmark.clip import Clip
+from earmark.calibration import Calibration, shipped
+from earmark.clip import ANALYSIS_VERSION, Clip
 from earmark.dsp.cepstra import mfcc
 from earmark.dsp.piecewise import enhance_samples
 from earmark.dsp.subspace import PerceptualSubspace
@@ -93,8 +93,8 @@ class SvmEngine:
     def __init__(self) -> None:
         with np.load(BACKGROUND_FILE) as arrays:
             self._scale, self._background = arrays["scale"], arrays["points"]
-        self.key = f"svm-{digest(SETTINGS, ENHANCER, self._scale, self._background)}"
-        self.calibration: Calibration | None = Calibration(50.0, 5.0)
+        self.key = f"svm-{digest(ANALYSIS_VERSION, SETTINGS, ENHANCER, self._scale, self._background)}"
+        self.calibration: Calibration | None = shipped(self.name)
 
     def features(self, clip: Clip) -> Arrays:
         return {"frames": clip_cepstra(clip) / self._scale}
