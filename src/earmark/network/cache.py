@@ -48,7 +48,7 @@ def write(path: Path, prepared: Prepared) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             draft = Path(scratch) / path.name
-            np.savez(draft, **vars(prepared) | {"model": np.frombuffer(prepared.model, np.uint8)})
+            np.savez(draft, allow_pickle=False, **vars(prepared) | {"model": np.frombuffer(prepared.model, np.uint8)})
             draft.replace(path)
     except OSError as error:
         logger.warning("every start will be slower until EARMARK_CACHE names a writable folder: %s", error)

@@ -11,27 +11,8 @@ _FORMANT_WIDTHS_HZ = np.array([70, 100, 150, 220, 300, 400])
 _HARMONIC_WIDTH_HZ = 28  # the main lobe of a 25 ms window
 _DB = np.log(10) / 10
 
-# How the embedding of the probe begins, for each network that earmark ships parameters for.
-_SIGNATURES = {
-    "campplus-zh-en": (
-        -0.15,
-        -1.0,
-        -0.03,
-        -0.6,
-        -0.01,
-        -0.84,
-        -0.9,
-        -0.23,
-        -0.44,
-        0.63,
-        -1.16,
-        0.46,
-        -0.78,
-        0.14,
-        -0.51,
-        0.25,
-    )
-}
+# How the embedding of the probe begins, in hundredths, for each network that earmark ships parameters for.
+_SIGNATURES = {"campplus-zh-en": (-15, -100, -3, -60, -1, -84, -90, -23, -44, 63, -116, 46, -78, 14, -51, 25)}
 
 
 def probe() -> Floats:
