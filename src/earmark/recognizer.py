@@ -24,6 +24,7 @@ from earmark.results import Enrolment, Progress, Result, Speaker, Verification, 
 from earmark.store import Store, StoredRecording
 from earmark.store.export import export_recordings
 from earmark.store.names import canonical
+from earmark.timeline import Stream, Turn, turns
 
 # What calibrating an unknown network from the store takes, and the most of it that is used.
 CALIBRATION_SPEAKERS = range(10, 101)
@@ -180,6 +181,18 @@ class Recognizer:
         return compare_clips(
             self.engine, *clips, calibration=self._calibration(), false_accept=self._rate(false_accept)
         )
+
+    def timeline(
+        self, source: Source, *, channel: int | None = None, by_channel: bool = False, progress: Progress | None = None
+    ) -> list[Turn]:
+        """Who spoke when. It needs no store: voices that are not enrolled become unknown-1, unknown-2 and so on."""
+        rate, report = self.false_accept, progress or self._progress
+        return turns(source, self.gallery(), channel=channel, by_channel=by_channel, false_accept=rate, progress=report)
+
+    def stream(self, rate: int) -> Stream:
+        """Live identification of mono samples at `rate` hertz."""
+        self.gallery()  # a faulty model or store shows now, and the first update does not wait for it
+        return Stream(self.gallery, rate, false_accept=self.false_accept)
 
     def speakers(self) -> list[Speaker]:
         return self.store.speakers()
