@@ -4,7 +4,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --frozen --inexact --compile-bytecode --quiet
 unexport VIRTUAL_ENV UV_PROJECT_ENVIRONMENT
 
-.PHONY: demo install develop test lint clean
+.PHONY: demo install develop test lint benchmark clean
 
 demo: install
 	$(BIN)/earmark demo
@@ -25,6 +25,11 @@ lint: develop
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+DATA ?= ../shared/data
+MODEL ?= ../shared/models/campplus.onnx
+benchmark: develop
+	$(BIN)/python -m benchmarks $(DATA) $(MODEL) $(BENCHMARK_ARGS)
 
 clean:
 	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

@@ -5,12 +5,10 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
-from typer.testing import CliRunner
 
 import earmark
 from earmark import demo
 from earmark.audio import Audio, load, write
-from earmark.cli import build_app
 from earmark.dsp import piecewise
 from earmark.enhancement import METHODS, enhance_file
 from earmark.errors import InputError
@@ -114,11 +112,8 @@ class TestCommand:
         (tmp_path / "link.wav").symlink_to("in.wav")
         (tmp_path / "text.wav").write_text("not audio")
 
-    def run(self, *words):
-        return CliRunner().invoke(build_app("enhance"), ["enhance", *words])
-
-    def test_keeps_length_rate_and_channels(self):
-        assert self.run("in.wav", "out.flac", "--noise", "noise.wav", "--method", "subtraction").exit_code == 0
+    def test_keeps_length_rate_and_channels(self, cli):
+        assert cli("enhance", "in.wav", "out.flac", "--noise", "noise.wav", "--method", "subtraction").exit_code == 0
         samples, rate = soundfile.read("out.flac")
         assert (samples.shape, rate) == ((22051, 2), 22050)
         assert samples.std() < 0.01
@@ -133,9 +128,9 @@ class TestCommand:
             ("text.wav", "out.wav", "text.wav is not audio"),
         ],
     )
-    def test_a_refusal_is_one_line_and_changes_no_file(self, tmp_path, source, target, message):
+    def test_a_refusal_is_one_line_and_changes_no_file(self, cli, tmp_path, source, target, message):
         before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
-        result = self.run(source, target, "--noise", "noise.wav")
+        result = cli("enhance", source, target, "--noise", "noise.wav")
         assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
         assert message in result.stderr
         assert before == {path: path.read_bytes() for path in tmp_path.glob("*.*")}

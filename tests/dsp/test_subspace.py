@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 import pytest
+import subspace_reference as reference
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import lfilter
 
 from earmark.dsp import klt
 from earmark.dsp.subspace import ConventionalSubspace, PerceptualSubspace
 from earmark.dsp.subtraction import SpectralSubtraction, pause_noise
-
-from . import subspace_reference as reference
 
 RATE_HZ = 8000
 ENHANCERS = [PerceptualSubspace(), ConventionalSubspace(), SpectralSubtraction()]

@@ -17,11 +17,11 @@ _LARGEST_ORDER = 128  # the cost grows with its cube
 class ConventionalSubspace:
     """Ephraim and Van Trees's time-domain-constrained estimator on the full band: equations 10 to 12."""
 
-    order_s: float = 0.008  # M
+    order_s: float = 0.016  # M
     hop_s: float = 0.032
     span: int = 3  # frames that each covariance is averaged over
-    beta: float = 1.0
-    noise_margin: float = 1.5  # an eigenvalue is in the signal subspace above this many times the noise's
+    beta: float = 0.5
+    noise_margin: float = 3.0  # an eigenvalue is in the signal subspace above this many times the noise's
     whiten: bool = True  # False takes the noise as white, as equation 3 does
 
     def __call__(self, samples: Floats, noise: Floats, rate_hz: int) -> Floats:
@@ -44,7 +44,7 @@ class PerceptualSubspace:
     wavelet: str = "db38"
     order: int = 6  # M, in coefficients of the band
     hop_s: float = 0.016
-    span: int = 5
+    span: int = 7
     kappa: float = 3.0  # in units of the band's noise variance, so that the recording level does not matter
     snr_unit: Literal["db", "bel", "ratio"] = "bel"
     snr_over: Literal["frame", "clip"] = "frame"

@@ -20,8 +20,8 @@ class SpectralSubtraction:
     frame_s: float = 0.064
     exponent: float = 2.0  # p: 1 subtracts magnitudes, 2 powers
     over_subtraction: float = 4.0  # a
-    floor: float = 0.1
-    smoothing: float = 0.0  # the weight of each neighbouring frame in |Y|^p
+    floor: float = 0.05
+    smoothing: float = 0.3  # the weight of each neighbouring frame in |Y|^p
 
     def __call__(self, samples: Floats, noise: Floats, rate_hz: int) -> Floats:
         """Enhance mono samples, given a stretch of the noise alone."""
