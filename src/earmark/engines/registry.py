@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from earmark.engines.base import Engine
+from earmark.engines.subband.systems import NAMED as SUBBAND_SYSTEMS
 from earmark.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -15,6 +16,7 @@ logger = logging.getLogger(__name__)
 _BUILT_IN: dict[str, tuple[str, ...]] = {
     "gmm": ("gmm", "GmmEngine"),
     "svm": ("svm", "SvmEngine"),
+    **{name: ("subband.engine", "named", name) for name in SUBBAND_SYSTEMS},
 }
 
 NAMES = ("auto", "neural", *_BUILT_IN)

@@ -73,7 +73,7 @@ def summarise(
     systems = list(scores.systems if systems is None else systems)
     if baseline is not None and baseline not in scores.systems:
         raise InputError(f"the baseline {baseline!r} is not among the systems: {', '.join(scores.systems)}")
-    gauge, rows = _Gauge(scores, resamples), []
+    gauge, rows = Gauge(scores, resamples), []
     names = [condition.name for condition in scores.conditions]
     degraded = [condition.name for condition in scores.conditions if condition.degraded]
     reference = {} if baseline is None else {name: gauge.measure(baseline, name) for name in names}
@@ -90,7 +90,7 @@ def summarise(
     return rows
 
 
-class _Gauge:
+class Gauge:
     """Measures one system in one condition, on all speakers and on each draw of them."""
 
     def __init__(self, scores: Scores, resamples: int) -> None:

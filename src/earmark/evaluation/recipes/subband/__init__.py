@@ -1,0 +1,1 @@
+"""The experiments of Kim, Ji and Kim."""
