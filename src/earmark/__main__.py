@@ -1,3 +1,3 @@
-from earmark.cli import main
+from earmark.cli import run
 
-main()
+run()

@@ -58,7 +58,9 @@ class ModelUnavailableError(ModelError):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("EARMARK_CACHE") or platformdirs.user_cache_path("earmark")).expanduser()
+    return Path(
+        os.environ.get("EARMARK_CACHE") or platformdirs.user_cache_path("earmark", appauthor=False)
+    ).expanduser()
 
 
 def named_model(model: str | os.PathLike[str] | None = None) -> Path | None:
