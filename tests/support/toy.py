@@ -1,5 +1,6 @@
 """A cheap, deterministic engine and small inputs, for tests of everything around the real engines."""
 
+import io
 from collections import Counter
 from functools import cache
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from earmark import demo
 from earmark.arrays import RATE_HZ, unit
-from earmark.audio import Audio, load
+from earmark.audio import Audio, load, write
 from earmark.clip import analyse
 from earmark.engines.base import SKETCH
 from earmark.quality import Quality
@@ -86,3 +87,15 @@ class ToyEngine:
                     pairs[int(i), int(j)] = {"gap": prints[i] - prints[j]}
                 np.testing.assert_array_equal(pairs[i, j]["gap"], prints[i] - prints[j])
         return lambda features: np.array([each[SKETCH] for each in features]) @ prints.T
+
+
+def wav(audio):
+    file = io.BytesIO()
+    write(file, audio)
+    return file.getvalue()
+
+
+def conversation(*parts):
+    """Demo clips, given as (name, number), with half a second between them."""
+    pause = np.zeros(RATE_HZ // 2)
+    return Audio(np.concatenate([each for part in parts for each in (demo_audio(*part).samples, pause)]), RATE_HZ)

@@ -1,0 +1,87 @@
+"""Who may use the service: this machine's own pages and programs, or whoever holds the token."""
+
+import ipaddress
+import re
+import secrets
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from earmark.errors import InputError
+from earmark.server.failures import Refused, response_to
+
+MIN_TOKEN_LENGTH = 16
+TOKEN_PROTOCOL = "token."  # a browser cannot set a WebSocket's headers, so it offers the token, in hex, as a protocol
+
+# These hold nothing of the store, and a browser must load them before it can be given the token.
+_PUBLIC = re.compile(r"/(|health|docs|openapi\.json|(page|docs-assets)/.*)")
+_POLICY = "default-src 'self'; img-src 'self' data:; media-src blob:; base-uri 'none'; frame-ancestors 'none'"
+_DOCS_POLICY = f"{_POLICY}; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_token(token: str | None) -> None:
+    if token is not None and not re.fullmatch(f"[!-~]{{{MIN_TOKEN_LENGTH},}}", token):
+        raise InputError(f"the API token needs {MIN_TOKEN_LENGTH} or more ASCII characters, and no spaces")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app = app
+        self._token = token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_protective_headers(scope["path"]))
+            await send(message)
+
+        refusal = None if scope["type"] == "lifespan" else self._refusal(scope)
+        if refusal is None:
+            await self._app(scope, receive, send_protected)
+        elif scope["type"] == "http":
+            await response_to(refusal)(scope, receive, send_protected)
+        else:
+            await WebSocketClose(1008, refusal.code)(scope, receive, send)  # fails the handshake with 403
+
+    def _refusal(self, scope: Scope) -> Refused | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        # A foreign site can point its own name at this machine, but it cannot know the token.
+        if self._token is None and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
+            return Refused("foreign_host", "without an API token, the service answers only to localhost")
+        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            return Refused("foreign_origin", "pages of other sites may not use the service")
+        if _PUBLIC.fullmatch(scope["path"]):
+            return None
+        # An <audio> or <img> element sends no Origin.
+        if headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+            return Refused("foreign_origin", "pages of other sites may not use the service")
+        if self._token is not None and not _holds(self._token, headers, scope.get("subprotocols", ())):
+            return Refused("unauthorized", "send the API token as `Authorization: Bearer TOKEN`")
+        return None
+
+
+def _holds(token: str, headers: Headers, protocols: list[str]) -> bool:
+    scheme, _, offered = headers.get("authorization", "").partition(" ")
+    offers = [(each, TOKEN_PROTOCOL + token.encode().hex()) for each in protocols]
+    if scheme.lower() == "bearer":
+        offers.append((offered.strip(), token))
+    return any(secrets.compare_digest(offer.encode(), expected.encode()) for offer, expected in offers)
+
+
+def _protective_headers(path: str) -> dict[str, str]:
+    return {
+        "Cache-Control": "no-cache" if _PUBLIC.fullmatch(path) else "no-store",
+        "Content-Security-Policy": _DOCS_POLICY if path == "/docs" else _POLICY,
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "Referrer-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+    }

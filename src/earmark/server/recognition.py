@@ -1,0 +1,92 @@
+"""Routes that recognise: identify, verify, compare and timeline."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form
+
+from earmark.gallery import DEFAULT_TOP
+from earmark.results import Result
+from earmark.server import schemas
+from earmark.server.service import Current, Service
+from earmark.server.uploads import Channel, End, Start, Upload, clip_of, file_of, label_of, measured_length_s
+
+MAX_TOP = 1000
+
+FalseAccept = Annotated[
+    float | None, Form(gt=0, lt=1, description="The share of strangers' clips that may be accepted.")
+]
+
+router = APIRouter(tags=["Recognition"])
+
+
+@router.post("/identify", response_model=schemas.Identification)
+async def identify(
+    service: Current,
+    audio: Upload,
+    top: Annotated[int, Form(ge=1, le=MAX_TOP, description="How many candidates to list.")] = DEFAULT_TOP,
+    false_accept: FalseAccept = None,
+    channel: Channel = None,
+    start_s: Start = None,
+    end_s: End = None,
+) -> dict[str, Any]:
+    """Name the speaker, or say that the voice is unknown."""
+
+    def work() -> Result:
+        clip = clip_of(audio, service.limits.clip_s, channel, start_s, end_s)
+        return service.voices.identify(clip, top=top, false_accept=false_accept)
+
+    return {"file": label_of(audio)} | _counted(service, "identify", await service.run(work))
+
+
+@router.post("/verify", response_model=schemas.Verification)
+async def verify(
+    service: Current,
+    speaker: Annotated[str, Form(description="The enrolled speaker's name.")],
+    audio: Upload,
+    false_accept: FalseAccept = None,
+    channel: Channel = None,
+    start_s: Start = None,
+    end_s: End = None,
+) -> dict[str, Any]:
+    """Check that a clip is the voice of one enrolled speaker."""
+
+    def work() -> Result:
+        clip = clip_of(audio, service.limits.clip_s, channel, start_s, end_s)
+        return service.voices.verify(speaker, clip, false_accept=false_accept)
+
+    return {"file": label_of(audio)} | _counted(service, "verify", await service.run(work))
+
+
+@router.post("/compare", response_model=schemas.Comparison)
+async def compare(service: Current, first: Upload, second: Upload, false_accept: FalseAccept = None) -> dict[str, Any]:
+    """Check that two clips are one voice. Enrolled speakers play no part."""
+
+    def work() -> Result:
+        clips = (clip_of(each, service.limits.clip_s) for each in (first, second))
+        return service.voices.compare(*clips, false_accept=false_accept)
+
+    files = {"file": label_of(second), "reference": label_of(first)}
+    return files | _counted(service, "compare", await service.run(work))
+
+
+@router.post("/timeline", response_model=schemas.Timeline, response_model_exclude_unset=True)
+async def timeline(
+    service: Current,
+    audio: Upload,
+    channel: Channel = None,
+    by_channel: Annotated[bool, Form(description="Take each channel as a party of its own.")] = False,
+) -> dict[str, Any]:
+    """Who spoke when."""
+
+    def work() -> dict[str, Any]:
+        file = file_of(audio)
+        duration_s = measured_length_s(file, service.limits.recording_s)
+        turns = service.voices.timeline(file, channel=channel, by_channel=by_channel)
+        return {"duration_s": round(duration_s, 2), "turns": [each.to_dict() for each in turns]}
+
+    return {"file": label_of(audio), "engine": service.voices.engine.name} | await service.run(work)
+
+
+def _counted(service: Service, operation: str, result: Result) -> dict[str, Any]:
+    service.metrics.decisions.labels(operation, result.decision).inc()
+    return result.to_dict()

@@ -1,0 +1,107 @@
+"""The JSON shapes, for the OpenAPI description. A field that the results gain must be added here, or tests fail."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from earmark.results import Decision
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Failure(Shape):
+    error: str = Field(description="One line that names the cause.")
+    code: str = Field(description="Stable, for programs.")
+
+
+class Health(Shape):
+    status: str
+    engine: str
+    version: str
+
+
+class Quality(Shape):
+    speech_s: float
+    snr_db: float
+    bandwidth_hz: int
+    clipping: float = Field(description="The share of samples at the rails.")
+    several_voices: bool
+
+
+class Candidate(Shape):
+    speaker: str
+    llr: float
+
+
+class Identification(Shape):
+    file: str
+    decision: Decision
+    speaker: str | None = Field(description="Null unless the decision is a match.")
+    llr: float | None = Field(description="The best candidate's calibrated natural-log likelihood ratio.")
+    threshold: float | None = Field(description="The llr that a match needed.")
+    engine: str
+    candidates: list[Candidate]
+    quality: Quality
+
+
+class Verification(Identification):
+    accepted: bool
+
+
+class Comparison(Verification):
+    reference: str
+
+
+class Turn(Shape):
+    start: float
+    end: float
+    speaker: str = Field(description="An enrolled name, or unknown-1, unknown-2 and so on.")
+    llr: float | None
+    channel: int | None = None
+
+
+class Timeline(Shape):
+    file: str
+    engine: str
+    duration_s: float
+    turns: list[Turn]
+
+
+class Waveform(Shape):
+    duration_s: float
+    peaks: list[float] = Field(description="Of equal stretches, relative to the highest.")
+
+
+class Spectrogram(Shape):
+    duration_s: float
+    levels_db: list[list[int]] = Field(description="Equal stretches by 80 mel bands from 20 Hz to 8 kHz.")
+
+
+class Speaker(Shape):
+    speaker: str
+    recordings: int
+    speech_s: float
+
+
+class Refusal(Shape):
+    file: str
+    error: str
+
+
+class Enrolment(Speaker):
+    added: int
+    repeated: int = Field(description="Recordings that the speaker had already.")
+    refused: list[Refusal] = Field(description="Always empty: a refusal fails the whole request.")
+
+
+class Recording(Shape):
+    id: int
+    speaker: str
+    file: str
+    added: str
+    duration_s: float
+    quality: Quality
+
+
+class NewName(Shape):
+    name: str

@@ -1,0 +1,60 @@
+"""What the routes share: the recognizer, the limits, the workers and the metrics."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, FastAPI
+from starlette.requests import HTTPConnection
+
+from earmark.parallel import worker_pool
+from earmark.recognizer import Recognizer
+from earmark.server.failures import Refused
+from earmark.server.limits import Limits
+from earmark.server.metrics import Metrics
+
+Outcome = TypeVar("Outcome")
+
+
+class Slots:
+    """Places that are refused, not waited for. Only the event loop's thread touches the count."""
+
+    def __init__(self, noun: str, limit: int) -> None:
+        self._noun, self._limit = noun, limit
+        self.taken = 0
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        if self.taken >= self._limit:
+            raise Refused("busy", f"the service is at its limit of {self._limit} {self._noun}; try again shortly")
+        self.taken += 1
+        try:
+            yield
+        finally:
+            self.taken -= 1
+
+
+class Service:
+    def __init__(self, voices: Recognizer, limits: Limits) -> None:
+        self.voices = voices
+        self.limits = limits
+        self.requests = Slots("requests", limits.requests)
+        self.streams = Slots("streams", limits.streams)
+        self.metrics = Metrics(requests=lambda: self.requests.taken, streams=lambda: self.streams.taken)
+
+    @asynccontextmanager
+    async def lifespan(self, app: FastAPI) -> AsyncIterator[dict[str, "Service"]]:
+        with worker_pool() as self._pool:
+            yield {"service": self}
+
+    async def run(self, work: Callable[[], Outcome]) -> Outcome:
+        """Work on audio, on one of as many threads as there are cores; the event loop stays free for /health."""
+        return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+
+
+async def _service_of(connection: HTTPConnection) -> Service:
+    return connection.state.service
+
+
+Current = Annotated[Service, Depends(_service_of)]
