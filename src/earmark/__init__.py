@@ -9,6 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
+    from earmark.archive import Archive
     from earmark.audio import Audio
     from earmark.enhancement import enhance
     from earmark.errors import EarmarkError
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from earmark.results import Candidate, Enrolment, Result, Verification
 
 __all__ = [
+    "Archive",
     "Audio",
     "Candidate",
     "EarmarkError",
@@ -30,6 +32,7 @@ __all__ = [
 ]
 
 _MODULE_OF = {
+    "Archive": "archive",
     "Audio": "audio",
     "Candidate": "results",
     "EarmarkError": "errors",

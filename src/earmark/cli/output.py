@@ -63,6 +63,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, titl
         print(line.rstrip().encode(console.encoding, "backslashreplace").decode(console.encoding))
 
 
+def clock(seconds: float) -> str:
+    """A time in a recording, as --start takes it: 1:15.5, or 2:01:15.5."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

@@ -1,0 +1,93 @@
+"""Find one voice in an index: sketches rank every segment, and the engine scores them from the top."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from earmark.archive.index import Index
+from earmark.gallery import Gallery
+from earmark.quality import Quality
+from earmark.store.encoding import decode_profile
+
+FALSE_HITS_PER_HOUR = 0.5  # of speech: the ceiling, however often the person speaks
+JOIN_GAP_S = 1.0
+_BATCH = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    file: str
+    start: float  # seconds
+    end: float
+    llr: float
+    channel: int | None = None  # where the file was indexed channel by channel
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON shape."""
+        shape = {"file": self.file, "start": round(self.start, 2), "end": round(self.end, 2), "llr": round(self.llr, 4)}
+        return shape if self.channel is None else shape | {"channel": self.channel}
+
+
+class _Candidate(NamedTuple):
+    hit: Hit
+    number: int  # the segment's id
+    quality: Quality
+
+
+def find(index: Index, gallery: Gallery, *, false_accept: float) -> list[Hit]:
+    """The stretches in which the gallery's one speaker talks, surest first.
+
+    Each segment is one more chance of a false hit, so the threshold rises with their number. It falls again with the
+    number of hits (Benjamini and Hochberg's rule): `false_accept` is then both the expected share of hits that are
+    false, and the chance of any hit at all for someone who is not in the archive.
+    """
+    with index.reading():
+        totals = index.totals()
+        most_hits = max(FALSE_HITS_PER_HOUR * totals.speech_s / 3600 / false_accept, 1)
+
+        def passing(candidates: list[_Candidate], hits: int) -> list[_Candidate]:
+            trials = max(totals.segments / min(max(hits, 1), most_hits), 1)
+            threshold = partial(gallery.threshold, false_accept=false_accept, trials=trials)
+            return [each for each in candidates if each.hit.llr > threshold(each.quality)]
+
+        kept: list[_Candidate] = []
+        for batch in _candidates(index, gallery):
+            if not (hopeful := passing(batch, len(kept) + _BATCH)):
+                break
+            kept += hopeful
+    while len(fewer := passing(kept, len(kept))) < len(kept):
+        kept = fewer
+    return sorted(_joined(kept), key=lambda hit: (-hit.llr, hit.file, hit.start))
+
+
+def _candidates(index: Index, gallery: Gallery) -> Iterator[list[_Candidate]]:
+    """Batches of fully scored segments, from the likeliest sketches down, less those that speak against the voice."""
+    (sketch,) = gallery.sketches
+    ids, likeness = index.likeness(np.asarray(sketch))
+    order = np.argsort(-likeness)
+    for start in range(0, len(order), _BATCH):
+        rows = index.stretches(ids[order[start : start + _BATCH]].tolist())
+        profiles = [decode_profile(stretch.profile) for _, _, stretch in rows]
+        llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])[:, 0].tolist()
+        yield [
+            _Candidate(Hit(path, stretch.start_s, stretch.end_s, llr, stretch.channel), number, profile.quality)
+            for (number, path, stretch), profile, llr in zip(rows, profiles, llrs, strict=True)
+            if llr > 0 and profile.quality.has_speech
+        ]
+
+
+def _joined(candidates: list[_Candidate]) -> list[Hit]:
+    """Neighbouring segments make one hit, as sure as the surest of them."""
+    hits: list[Hit] = []
+    previous = None
+    for hit, number, _ in sorted(candidates, key=lambda each: each.number):
+        follows = previous == (hit.file, hit.channel, number - 1) and hit.start - hits[-1].end <= JOIN_GAP_S
+        if follows:
+            hits[-1] = replace(hits[-1], end=hit.end, llr=max(hits[-1].llr, hit.llr))
+        else:
+            hits.append(hit)
+        previous = hit.file, hit.channel, number
+    return hits

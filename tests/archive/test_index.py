@@ -1,0 +1,108 @@
+import os
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from toy import GOOD, ToyEngine, profile
+
+from earmark.archive.index import BLOCK_SEGMENTS, Index, Scan, Stretch
+from earmark.archive.search import find
+from earmark.arrays import unit
+from earmark.engines.base import SKETCH
+from earmark.errors import StoreError
+from earmark.gallery import Gallery
+from earmark.store.encoding import encode_profile, encode_sketch
+
+VOICE = np.eye(32)[0]
+
+
+def scan(path, vectors, *, gap_s=2):
+    profiles = [profile(each) for each in vectors]
+    stretches = [Stretch(None, i * (3 + gap_s), i * (3 + gap_s) + 3, encode_profile(p)) for i, p in enumerate(profiles)]
+    return Scan(path, "state", stretches, b"".join(encode_sketch(each.arrays[SKETCH]) for each in profiles))
+
+
+def alike(cosines):
+    """Vectors with these cosines to VOICE."""
+    return [each * VOICE + np.sqrt(1 - each**2) * np.eye(32)[1] for each in cosines]
+
+
+@pytest.fixture(scope="module")
+def engine():
+    engine = ToyEngine()
+    engine.calibration = SimpleNamespace(
+        llr=lambda scores, clips, enrolments: 20 * scores - 10,
+        threshold=lambda clip, *, false_accept, trials: np.log(trials / false_accept) - 3,
+    )
+    return engine
+
+
+@pytest.fixture
+def index(tmp_path, engine):
+    index = Index(tmp_path / "index")
+    index.create(engine)
+    yield index
+    index.close()
+
+
+def search(index, engine, false_accept=0.01):
+    return find(index, Gallery(engine, ["voice"], [profile(VOICE)]), false_accept=false_accept)
+
+
+def test_after_any_changes_the_sketches_are_those_of_the_segments(index, engine):
+    generator, held = np.random.default_rng(0), {}
+    for _ in range(40):
+        path = f"/{generator.integers(6)}"
+        if generator.random() < 0.3:
+            held.pop(path, None)
+            index.remove([path])
+        else:
+            held[path] = unit(generator.normal(size=(generator.choice([0, 1, 90, BLOCK_SEGMENTS + 7]), 32)))
+            index.add([scan(path, held[path])], engine)
+    ids, likeness = index.likeness(np.ones(32))
+    rows = index.stretches(ids.tolist())
+    assert index.totals() == (len(held), len(rows), 3 * sum(map(len, held.values())))
+    expected = dict.fromkeys(ids.tolist(), 0)
+    expected |= {number: np.rint(127 * held[path][int(each.start_s) // 5]).sum() for number, path, each in rows}
+    np.testing.assert_allclose(likeness, list(expected.values()), atol=1)
+    index.remove(list(held))
+    assert len(index.likeness(VOICE)[0]) == 0
+    assert search(index, engine) == []
+
+
+def test_a_folder_does_not_cover_its_namesakes(index, engine):
+    inside = ["/a/b/c", os.fsdecode(b"/a/b/\xff%_")]
+    index.add([scan(path, []) for path in [*inside, "/a/b0", "/a/b.wav", "/a/bc/d"]], engine)
+    assert sorted(index.states("/a/b")) == inside
+    assert len(index.states("/")) == 5
+
+
+def test_segments_of_another_model_are_never_added(index):
+    with pytest.raises(StoreError, match="another model"):
+        index.add([scan("/a", [VOICE])], ToyEngine("toy/2"))
+
+
+def test_the_threshold_rises_with_the_archive(index, engine):
+    index.add([scan("/near", alike([0.8]))], engine)
+    assert [(hit.file, round(hit.llr)) for hit in search(index, engine)] == [("/near", 6)]
+    index.add([scan("/others", alike([0.1] * 500))], engine)
+    assert search(index, engine) == []
+    assert len(search(index, engine, false_accept=0.5)) == 1
+
+
+def test_hits_are_those_of_benjamini_and_hochberg_over_every_segment(index, engine, monkeypatch):
+    monkeypatch.setattr("earmark.archive.search._BATCH", 64)
+    generator = np.random.default_rng(1)
+    cosines = generator.permutation([*generator.uniform(0, 0.6, 3000), *generator.uniform(0.7, 1, 150)])
+    index.add([scan("/a", alike(cosines))], engine)
+    llrs, rate = np.sort(20 * cosines - 10)[::-1], 0.01
+    ranks = np.minimum(np.arange(1, len(llrs) + 1), 0.5 * (3 * len(llrs) / 3600) / rate)
+    passing = np.flatnonzero(llrs > engine.calibration.threshold(GOOD, false_accept=rate, trials=len(llrs) / ranks))
+    assert 100 < len(passing) < 150
+    np.testing.assert_allclose([hit.llr for hit in search(index, engine)], llrs[: passing[-1] + 1], atol=1e-4)
+
+
+def test_neighbouring_segments_make_one_hit(index, engine):
+    index.add([scan("/a", alike([0.9, 1, 0, 0.95]), gap_s=0.5), scan("/b", alike([0.85, 0.8]), gap_s=4)], engine)
+    hits = [(hit.file, hit.start, hit.end, round(hit.llr)) for hit in search(index, engine)]
+    assert hits == [("/a", 0, 6.5, 10), ("/a", 10.5, 13.5, 9), ("/b", 0, 3, 7), ("/b", 7, 10, 6)]
