@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self, overload
 
@@ -24,7 +25,7 @@ from earmark.results import Enrolment, Progress, Result, Speaker, Verification, 
 from earmark.store import Store, StoredRecording
 from earmark.store.export import export_recordings
 from earmark.store.names import canonical
-from earmark.timeline import Stream, Turn, turns
+from earmark.timeline import Stream, Turn, has_several_voices, turns
 
 # What calibrating an unknown network from the store takes, and the most of it that is used.
 CALIBRATION_SPEAKERS = range(10, 101)
@@ -293,7 +294,11 @@ def compare(
 
 
 def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float) -> Result:
-    return gallery.identify(_hear(excerpt), top=top, false_accept=false_accept)
+    clip = _hear(excerpt)
+    result = gallery.identify(clip, top=top, false_accept=false_accept)
+    if has_several_voices(clip, gallery.engine):
+        return replace(result, quality=replace(result.quality, several_voices=True))
+    return result
 
 
 def _hear(excerpt: Excerpt) -> Clip:

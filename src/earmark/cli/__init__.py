@@ -23,6 +23,8 @@ COMMANDS = {
         "compare": "recognise:compare",
     },
     "Recordings": {
+        "timeline": "timeline:timeline",
+        "listen": "listen:listen",
         "enhance": "enhance:enhance",
         "index": "archive:index",
         "search": "archive:search",

@@ -12,6 +12,7 @@ from earmark.cli.output import count, notice, print_json, say
 from earmark.errors import InputError
 
 if TYPE_CHECKING:
+    from earmark.audio import Audio, Source
     from earmark.corpus import Recording
     from earmark.results import Enrolment
 
@@ -29,6 +30,10 @@ def enroll(
     channel: options.Channel = None,
     start: options.Start = None,
     end: options.End = None,
+    ranges: Annotated[
+        list[str] | None,
+        typer.Option("--range", metavar="START-END", help="Take only this part of the one file. Repeat it for more."),
+    ] = None,
     json: options.Json = False,
     db: options.Db = None,
     engine: options.Engine = "auto",
@@ -39,9 +44,10 @@ def enroll(
     Examples:
       earmark enroll ada ada1.wav ada2.m4a
       earmark enroll ben call.wav --channel 1 --start 0:05 --end 0:40
+      earmark enroll cleo meeting.mp3 --range 0:12-0:20 --range 1:05-1:30
       earmark enroll --from speakers.csv
     """
-    if corpus and (name or channel is not None or start is not None or end is not None):
+    if corpus and (name or ranges or channel is not None or start is not None or end is not None):
         raise InputError("with --from, names, files, channels and times come from the corpus alone")
     with options.open_recognizer(db, engine, model) as (voices, _):
         if corpus:
@@ -49,8 +55,21 @@ def enroll(
             return
         if name is None or not files:
             raise InputError("give a name and audio files (`earmark enroll ada ada1.wav`), or --from")
-        sources = map(options.source_of, options.audio_files(files))
+        sources: Iterable[Source] = map(options.source_of, options.audio_files(files))
+        if ranges:
+            if start is not None or end is not None:
+                raise InputError("give --range, or --start and --end, not both")
+            sources, channel = _excerpts(list(sources), ranges, channel), None
         _announce([voices.enroll(name, *sources, force=force, channel=channel, start_s=start, end_s=end)], json=json)
+
+
+def _excerpts(sources: list["Source"], ranges: list[str], channel: int | None) -> list["Audio"]:
+    from earmark.timeline import excerpts
+
+    if len(sources) != 1 or any(each.count("-") != 1 for each in ranges):
+        raise InputError("--range takes a start and an end, such as 0:12-0:20, in one file")
+    times = [[options.seconds(time) for time in each.split("-")] for each in ranges]
+    return excerpts(sources[0], [(start_s, end_s) for start_s, end_s in times], channel=channel)
 
 
 def _by_speaker(corpus: Path) -> dict[str, list["Recording"]]:

@@ -17,6 +17,14 @@ def excerpts(source: Source, ranges: Iterable[tuple[float, float]], *, channel: 
     return [load(source, channel=channel, start_s=start_s, end_s=end_s) for start_s, end_s in ranges]
 
 
+def excerpts_of(source: Source, turns: Sequence[Turn], label: str, *, channel: int | None = None) -> list[Audio]:
+    """The best audio of one label of a timeline. `channel` is the one that the timeline was made from."""
+    channel = next((turn.channel for turn in turns if turn.speaker == label and turn.channel is not None), channel)
+    return excerpts(
+        source, ranges_of([turn for turn in turns if turn.channel in (None, channel)], label), channel=channel
+    )
+
+
 def ranges_of(turns: Sequence[Turn], label: str) -> list[tuple[float, float]]:
     """About a minute of the longest turns with this label, less their edges."""
     own = sorted((turn for turn in turns if turn.speaker == label), key=lambda turn: turn.start - turn.end)

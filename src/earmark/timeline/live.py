@@ -39,7 +39,9 @@ class Update:
 class Stream:
     """Each update depends on the last few seconds of samples alone, so the size of the chunks cannot matter."""
 
-    def __init__(self, gallery: Callable[[], Gallery], rate: int, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> None:
+    def __init__(
+        self, gallery: Callable[[], Gallery], rate: int, *, false_accept: float = DEFAULT_FALSE_ACCEPT
+    ) -> None:
         self.rate = Audio([], rate).rate
         self._gallery, self._false_accept = gallery, false_accept
         self._recent = np.zeros(0, np.float32)  # the samples up to the last update

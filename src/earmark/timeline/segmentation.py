@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,22 +13,25 @@ from earmark.audio import Source, blocks
 from earmark.clip import Clip, analyse
 from earmark.dsp.activity import moving_sum
 from earmark.dsp.filterbank import HOP_SAMPLES
-from earmark.engines import registry
-from earmark.engines.base import SKETCH, Engine
+from earmark.engines.base import Engine
 from earmark.parallel import ordered_map
 from earmark.quality import MIN_SPEECH_S, Quality
 from earmark.timeline.pieces import Span, pieces, split, trimmed, voice_level
-from earmark.timeline.voices import Voice, blur_s, total
+from earmark.timeline.voices import Voice, blur_s, likeness, sketch_of, total
 
 BLOCK_S = 45  # about as much is analysed at once
 _BLOCK_SLACK_S = 8
-SAME_VOICE = 0.62
+SAME_VOICE = 0.8
 _LONGEST_PAUSE_FRAMES = 150  # inside a segment
 _SEGMENT_FRAMES = (300, 1000)  # a longer stretch is divided, into parts no shorter than the first figure
 _PROBE_FRAMES = 60
 _PROBES = 2
 _CLEAR_PAUSE_FRAMES = 40
-PULL = 2.0
+PULL = 0.3
+TRUST = 3.0
+SHARP = 1.5
+CONTRAST = 0.3
+_MARGIN = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ class Segment:
     features: Arrays  # the engine's, to be scored like those of any clip
     quality: Quality
     voice: Voice
+
+
+class _Hearing(NamedTuple):
+    features: Arrays
+    sketch: Floats
+    quality: Quality
 
 
 def segments(source: Source, engine: Engine, *, channel: int | None = None, parallel: bool = True) -> Iterator[Segment]:
@@ -76,12 +86,11 @@ class Segmenter:
     def __init__(self, clip: Clip, engine: Engine) -> None:
         self._clip, self._engine = clip, engine
         self._level = voice_level(clip) if clip.quality.has_speech else np.zeros(len(clip.speech))
-        self._features: dict[Span, Arrays] = {}
+        self._hearings: dict[Span, _Hearing] = {}
         self._pieces = [span for span in pieces(clip.speech, self._level) if self._speech_s(span) >= 0.1]
-        sketches = [self.sketch(span) for span in self._pieces]
+        sketches = [self._hear(span).sketch for span in self._pieces]
         speech_s = np.array([self._speech_s(span) for span in self._pieces])
         self._blur_s = blur_s(np.array(sketches), speech_s) if sketches else 1.0
-        self._voices = [Voice.of(*each, self._blur_s) for each in zip(sketches, speech_s, strict=True)]
 
     def segments(self, first_frame: int) -> list[Segment]:
         found = []
@@ -89,47 +98,70 @@ class Segmenter:
             for span in split(stretch, self._clip.speech, self._level, *_SEGMENT_FRAMES):
                 if self._speech_s(span) >= MIN_SPEECH_S:
                     start_s, end_s = ((first_frame + frame) / FRAMES_PER_S for frame in span)
-                    quality = self._clip.window(*span).quality
-                    found.append(Segment(start_s, end_s, self.features(span), quality, self._voice(span)))
+                    features, _, quality = self._hear(span)
+                    found.append(Segment(start_s, end_s, features, quality, self._voice(span)))
         return found
 
-    def features(self, span: Span) -> Arrays:
-        if span not in self._features:
-            self._features[span] = self._engine.features(self._clip.window(*span))
-        return self._features[span]
-
-    def sketch(self, span: Span) -> Floats:
-        """An engine that gives no sketches borrows the built-in engine's."""
-        if not self._features or SKETCH in next(iter(self._features.values())):
-            if (sketch := self.features(span).get(SKETCH)) is not None:
-                return sketch
-        return registry.create("gmm").features(self._clip.window(*span))[SKETCH]
+    def _hear(self, span: Span) -> _Hearing:
+        if span not in self._hearings:
+            window = self._clip.window(*span)
+            features = self._engine.features(window)
+            self._hearings[span] = _Hearing(features, sketch_of(window, features), window.quality)
+        return self._hearings[span]
 
     def _speech_s(self, span: Span) -> float:
         return np.count_nonzero(self._clip.speech[span.start : span.stop]) / FRAMES_PER_S
 
     def _voice(self, span: Span) -> Voice:
-        return Voice.of(self.sketch(span), self._speech_s(span), self._blur_s)
+        return Voice.of(self._hear(span).sketch, self._speech_s(span), self._clip.quality.snr_db, self._blur_s)
 
     def _stretches(self) -> list[Span]:
         """Join the most alike neighbours until none are alike, then move each change to where it happens."""
-        spans, voices = list(self._pieces), list(self._voices)
-        while len(spans) > 1:
-            likeness = [
-                voices[i].likeness(voices[i + 1]) if spans[i + 1].start - spans[i].stop <= _LONGEST_PAUSE_FRAMES else 0
-                for i in range(len(spans) - 1)
-            ]
-            best = int(np.argmax(likeness))
-            if likeness[best] < SAME_VOICE:
+        runs = [[piece] for piece in self._pieces]
+        voices = [self._voice(piece) for piece in self._pieces]
+        while len(runs) > 1:
+            near = [after[0].start - before[-1].stop <= _LONGEST_PAUSE_FRAMES for before, after in pairwise(runs)]
+            scores = likeness(voices[:-1], voices[1:]).diagonal() * near
+            best = int(scores.argmax())
+            if scores[best] < SAME_VOICE:
                 break
-            spans[best : best + 2] = [Span(spans[best].start, spans[best + 1].stop)]
-            voices[best : best + 2] = [total(voices[best : best + 2])]
-        for i, (before, after) in enumerate(pairwise(voices)):
+            runs[best : best + 2] = [runs[best] + runs[best + 1]]
+            voices[best : best + 2] = [voices[best] + voices[best + 1]]
+        spans = [Span(run[0].start, run[-1].stop) for run in runs]
+        for i, (before, after) in enumerate(pairwise(runs)):
             if spans[i + 1].start - spans[i].stop < _CLEAR_PAUSE_FRAMES:
-                change = self._change(spans[i], spans[i + 1], before, after)
+                change = self._change(before, after, spans[i].start)
                 spans[i] = trimmed(Span(spans[i].start, change), self._clip.speech)
                 spans[i + 1] = trimmed(Span(change, spans[i + 1].stop), self._clip.speech)
         return spans
 
-    def _change(self, first: Span, second: Span, before: Voice, after: Voice) -> int:
-        return (first.stop + second.start) // 2
+    def _change(self, before: list[Span], after: list[Span], earliest: int) -> int:
+        """The frame that best explains how much of each voice is in the pieces there, and in a few more probes."""
+        first, second = (
+            total([self._voice(span) for span in run]) for run in (before[:-1] or before, after[1:] or after)
+        )
+        contrast = max(1 - likeness([first], [second]).item(), CONTRAST)
+        start, stop = max(before[-1].start, earliest), after[0].stop
+        frames = np.arange(start + _MARGIN, stop - _MARGIN)
+        if not len(frames):
+            return after[0].start
+        elapsed = np.append(0, np.cumsum(self._clip.speech))
+        cost = PULL * self._level[frames]
+        for turn in range(2 + _PROBES):
+            if turn < 2:
+                span = (before[-1], after[0])[turn]
+            else:
+                weights = np.exp(cost.min() - cost)
+                middle = int(frames @ weights / weights.sum())
+                span = Span(max(middle - _PROBE_FRAMES, start), min(middle + _PROBE_FRAMES, stop))
+            voice = self._voice(span)
+            share = (elapsed[span.stop] - elapsed[frames.clip(*span)]) / max(
+                elapsed[span.stop] - elapsed[span.start], 1
+            )
+            expected = np.tanh(SHARP * (2 * share - 1)) / np.tanh(SHARP)
+            cost += (
+                TRUST
+                * voice.evidence
+                * (np.clip(np.diff(likeness([voice], [first, second])).item() / contrast, -1, 1) - expected) ** 2
+            )
+        return int(frames[cost.argmin()])

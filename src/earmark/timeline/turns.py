@@ -2,23 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from typing import IO, Any, cast
 
 from earmark.audio import Source, describe
+from earmark.audio.sources import drain
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.errors import InputError
 from earmark.gallery import Gallery
-from earmark.results import Progress, Result, no_progress
-from earmark.timeline.grouping import group
-from earmark.timeline.segmentation import Segment, segments
-from earmark.timeline.voices import Voice
+from earmark.results import Progress, no_progress
+from earmark.timeline.segmentation import segments
+from earmark.timeline.speakers import Heard, Speaker, speakers_of
 
 BRIDGE_S = 1.5  # a shorter pause does not end a turn
-PAD_S = 0.1
-POOLING = 2.0
-_CANDIDATES = 10
 _TASK = "Listening"
 
 
@@ -37,29 +32,6 @@ class Turn:
         return shape if self.channel is None else shape | {"channel": self.channel}
 
 
-@dataclass(frozen=True, slots=True)
-class Heard:
-    """The little that is kept of a segment until the recording ends."""
-
-    start_s: float
-    end_s: float
-    voice: Voice
-    result: Result
-
-    @staticmethod
-    def of(segment: Segment, gallery: Gallery, false_accept: float) -> "Heard":
-        llr = gallery.llr([segment.features], [segment.quality])[0]
-        result = gallery.decide(llr, segment.quality, top=_CANDIDATES, false_accept=false_accept)
-        return Heard(segment.start_s, segment.end_s, segment.voice, result)
-
-    def llr(self, name: str | None) -> float | None:
-        """For a name, at most the last candidate's if it is not among them; for None, the best candidate's."""
-        if name is None:
-            return self.result.llr
-        candidates = self.result.candidates
-        return next((each for each in candidates if each.speaker == name), candidates[-1]).llr
-
-
 def turns(
     source: Source,
     gallery: Gallery,
@@ -72,6 +44,8 @@ def turns(
     """In order of their starts. `by_channel` takes each channel on its own, and turns may then overlap."""
     if by_channel and channel is not None:
         raise InputError("choose one channel, or all of them by channel, not both")
+    if hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable()):
+        source = drain(cast("IO[bytes]", source))  # it is read more than once
     header = describe(source)
     channels: list[int | None] = list(range(header.channels)) if by_channel else [channel]
     duration_s = round(header.duration_s or 0)
@@ -88,33 +62,21 @@ def turns(
 
 
 def named_turns(heard: Sequence[Heard]) -> list[Turn]:
-    speakers: dict[int, tuple[str, bool]] = {}
-    for number, members in enumerate(group([each.voice for each in heard], [each.result.speaker for each in heard])):
-        name = _name([heard[i] for i in members])
-        speakers |= dict.fromkeys(members, (name or str(number), bool(name)))
-    runs: list[list[int]] = []
-    for i, each in enumerate(heard):
-        if i and speakers[i] == speakers[i - 1] and each.start_s - heard[i - 1].end_s <= BRIDGE_S:
-            runs[-1].append(i)
+    """Voices without a name get labels that differ, and are yet to be `numbered`."""
+    runs: list[tuple[Speaker, list[Heard]]] = []
+    for each, speaker in zip(heard, speakers_of(heard), strict=True):
+        if runs and runs[-1][0] is speaker and each.start_s - runs[-1][1][-1].end_s <= BRIDGE_S:
+            runs[-1][1].append(each)
         else:
-            runs.append([i])
-    found = []
-    for run in runs:
-        speaker, known = speakers[run[0]]
-        llrs = [llr for i in run if (llr := heard[i].llr(speaker if known else None)) is not None]
-        found.append(Turn(heard[run[0]].start_s, heard[run[-1]].end_s, speaker, max(llrs, default=None), known))
-    return found
+            runs.append((speaker, [each]))
+    return [_turn(*run) for run in runs]
 
 
-def _name(members: Sequence[Heard]) -> str | None:
-    weights = np.array([each.result.quality.speech_s for each in members])
-    names = sorted({each.result.candidates[0].speaker for each in members if each.result.candidates})
-    if not names:
-        return None
-    margins = np.array([[each.llr(name) - each.result.threshold for each in members] for name in names]) @ weights
-    best = int(margins.argmax())
-    pooled = 1 - np.sqrt((weights**2).sum()) / weights.sum()
-    return names[best] if margins[best] / weights.sum() + POOLING * pooled > 0 else None
+def _turn(speaker: Speaker, heard: Sequence[Heard]) -> Turn:
+    name = speaker.name
+    llrs = [each.llr(name) if name else each.result.llr for each in heard]
+    llr = max((each for each in llrs if each is not None), default=None)
+    return Turn(heard[0].start_s, heard[-1].end_s, name or str(id(speaker)), llr, bool(name))
 
 
 def numbered(found: Iterable[Turn]) -> list[Turn]:

@@ -1,8 +1,8 @@
 """Compare voices that nobody enrolled, on a scale that the recording itself sets.
 
-A sketch of little or noisy speech is mostly chance, so two sketches of one voice may be far apart. How far shows in
+A sketch of little speech is mostly chance, so two sketches of one voice may be far apart. How far shows in
 neighbouring pieces of the recording, since most of those are one voice. Allowing for it gives a likeness near 1 for
-one voice and well below for two, whatever the engine, the noise and the lengths.
+one voice and well below for two, whatever the engine and the lengths.
 """
 
 from collections.abc import Sequence
@@ -10,31 +10,60 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.arrays import Floats
+from earmark.arrays import Arrays, Floats, unit
+from earmark.clip import Clip
+from earmark.engines import registry
+from earmark.engines.base import SKETCH
 
-_USUAL_BLUR_S = 0.9
+_USUAL_BLUR_S = 1.0
 _USUAL_WEIGHT = 3  # in pairs of neighbours: what a very short recording leans on
 QUANTILE = 0.4
+# Noise makes all voices somewhat alike: by so much at these SNRs.
+SNRS_DB, SHARED = (0, 20), (0.4, 0.0)
+DOUBT = 0.15
 
 
 @dataclass(frozen=True, slots=True)
 class Voice:
-    """The mean of some sketches, each lengthened by as much as chance has turned it away from its speaker."""
+    """Some speech, summed so that voices add and subtract."""
 
-    direction: Floats
+    vector: Floats  # sketches, each scaled so that its speaker's part has the length of its evidence
     evidence: float  # the power of the speaker's part over that of chance
+    noise: float  # evidence times the likeness that noise alone would give
 
     @staticmethod
-    def of(sketch: Floats, speech_s: float, blur_s: float) -> "Voice":
-        evidence = max(speech_s, 0.05) / blur_s
-        return Voice(np.sqrt(1 + 1 / evidence, dtype=np.float32) * sketch, evidence)
+    def of(sketch: Floats, speech_s: float, snr_db: float, blur_s: float) -> "Voice":
+        evidence = max(float(speech_s), 0.05) / blur_s
+        shared = float(np.interp(snr_db, SNRS_DB, SHARED))
+        return Voice((evidence * (1 + evidence)) ** 0.5 * sketch, evidence, evidence * shared)
 
     def __add__(self, other: "Voice") -> "Voice":
-        evidence = self.evidence + other.evidence
-        return Voice((self.evidence * self.direction + other.evidence * other.direction) / evidence, evidence)
+        return Voice(self.vector + other.vector, self.evidence + other.evidence, self.noise + other.noise)
 
-    def likeness(self, other: "Voice") -> float:
-        return float(self.direction @ other.direction)
+    def __sub__(self, other: "Voice") -> "Voice":
+        return Voice(self.vector - other.vector, self.evidence - other.evidence, self.noise - other.noise)
+
+
+def sketch_of(clip: Clip, features: Arrays) -> Floats:
+    """The sketch among a clip's features. An engine that gives none borrows the built-in engine's."""
+    return (features if SKETCH in features else registry.create("gmm").features(clip))[SKETCH]
+
+
+def total(voices: Sequence[Voice]) -> Voice:
+    return sum(voices[1:], voices[0])
+
+
+def likeness(rows: Sequence[Voice], columns: Sequence[Voice]) -> Floats:
+    """(rows, columns). Where there is little speech, the doubt counts in favour of one voice."""
+    (left, left_chance, left_noise), (right, right_chance, right_noise) = _terms(rows), _terms(columns)
+    shared = np.sqrt(np.outer(left_noise, right_noise))
+    return (left @ right.T - shared) / (1 - shared) + DOUBT * np.sqrt(left_chance[:, None] + right_chance)
+
+
+def _terms(voices: Sequence[Voice]) -> tuple[Floats, Floats, Floats]:
+    evidence, noise = np.array([(each.evidence, each.noise) for each in voices], np.float32).T
+    chance = 1 / (1 + evidence)
+    return unit(np.array([each.vector for each in voices])) / np.sqrt(1 - chance)[:, None], chance, noise / evidence
 
 
 def blur_s(sketches: Floats, speech_s: Floats) -> float:
@@ -43,7 +72,3 @@ def blur_s(sketches: Floats, speech_s: Floats) -> float:
     estimates = np.sqrt(speech_s[1:] * speech_s[:-1]) * (1 / cosines - 1)
     # Pairs that straddle a change of speaker give large estimates, hence a quantile below the middle.
     return float(np.quantile(np.append(estimates, [_USUAL_BLUR_S] * _USUAL_WEIGHT), QUANTILE))
-
-
-def total(voices: Sequence[Voice]) -> Voice:
-    return sum(voices[1:], voices[0])
