@@ -34,7 +34,7 @@ def draw_det(axes: "Axes", *, scores: Scores, condition: str) -> None:
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
     axes.set(xlim=limits, ylim=limits, xlabel="False accepts (%)", ylabel="Misses (%)")
-    axes.legend(loc="upper right")
+    axes.legend()
 
 
 def draw_against_snr(axes: "Axes", *, rows: Sequence[Row], conditions: Sequence[Condition], measure: str) -> None:
