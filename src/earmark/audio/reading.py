@@ -49,8 +49,8 @@ def load(
     name = name_of(source)
     with open_stream(source) as stream:
         rate = rate or stream.rate
-        pieces = list(_mono(stream, name, rate, channel, start_s, end_s, max_s))
-    return Audio(pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [np.zeros(0)]), rate)
+        samples = np.concatenate([np.zeros(0, np.float32), *_mono(stream, name, rate, channel, start_s, end_s, max_s)])
+    return Audio(samples, rate)
 
 
 def blocks(
