@@ -19,8 +19,10 @@ def naming_errors(reference: Reference, turns: Sequence[Turn], enrolled: Sequenc
     """Seconds of each kind of error, and the "total". A stranger is right under one unknown label, their best."""
     truth, found, whole = _annotations(reference, turns)
     strangers, unknown = truth.subset(set(enrolled), invert=True), found.subset(set(enrolled), invert=True)
+    named = strangers.get_timeline().crop(found.subset(set(enrolled)).get_timeline().support())
+    strangers_s = Counter({"stranger": strangers.get_timeline().duration(), "stranger named": named.duration()})
     found = found.rename_labels(DiarizationErrorRate().optimal_mapping(strangers, unknown))
-    return _seconds(IdentificationErrorRate(collar=COLLAR_S)(truth, found, uem=whole, detailed=True))
+    return _seconds(IdentificationErrorRate(collar=COLLAR_S)(truth, found, uem=whole, detailed=True)) + strangers_s
 
 
 def diarization_errors(reference: Reference, turns: Sequence[Turn], *, overlap: bool = True) -> Counter[str]:

@@ -82,11 +82,14 @@ def test_features_are_13_cepstra_of_256_sample_frames_at_any_level(settings):
     assert settings.cepstra(8 * samples, 8 * samples) == pytest.approx(cepstra, abs=1e-4)
 
 
-def test_the_background_class_is_rebuilt_in_the_shipped_form(monkeypatch):
+def test_the_background_is_rebuilt_in_the_shipped_form(monkeypatch):
     recordings = [Recording(name, clips(name)[0], name) for name in NAMES]
     with pytest.raises(InputError, match="five minutes"):
-        training.fit_background(recordings, [])
+        training.fit_background([recordings], [])
     monkeypatch.setattr(training, "POINTS", 24)
-    fitted = training.fit_background(recordings, [np.random.default_rng(0).standard_normal(16_000)])
-    assert (fitted["scale"].shape, fitted["points"].shape) == ((13,), (24, 13))
+    monkeypatch.setattr(training, "MIN_COHORT", 2)
+    monkeypatch.setattr(training, "SETTINGS", Settings(points=16))
+    fitted = training.fit_background([recordings], [np.random.default_rng(0).standard_normal(16_000)])
+    shapes = {"scale": (13,), "points": (24, 13), "cohort_points": (2, 16, 13), "cohort_machines": (2, 16 + 24 + 1)}
+    assert {name: values.shape for name, values in fitted.items()} == shapes
     assert fitted["points"].std() == pytest.approx(1, abs=0.4)

@@ -24,8 +24,8 @@ def train_svm(
     from earmark.engines.svm import BACKGROUND_FILE
     from earmark.training.svm import fit_background
 
-    recordings = [each for corpus in corpora for each in read_corpus(corpus) if each.role in ("background", None)]
+    backgrounds = [[each for each in read_corpus(corpus) if each.role in ("background", None)] for corpus in corpora]
     with progress() as report:
-        arrays = fit_background(recordings, load_noises(noise), report)
-    np.savez(BACKGROUND_FILE, scale=arrays["scale"], points=arrays["points"])
+        arrays = fit_background(backgrounds, load_noises(noise), report)
+    np.savez_compressed(BACKGROUND_FILE, allow_pickle=False, **arrays)
     say(f"wrote {BACKGROUND_FILE}")

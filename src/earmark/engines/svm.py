@@ -25,6 +25,8 @@ COEFFICIENTS = 13
 BACKGROUND_FILE = PARAMETERS / "svm.npz"
 MAX_SPEAKERS = 200  # 19,900 machines, every one of which scores every frame
 _STEP_PER_VOTE = 1e-4
+# The very closest of the cohort is left out: in calibration, which shares its speakers, that can be the voice itself.
+_CLOSEST = slice(-8, -1)
 
 
 @dataclass(frozen=True)
@@ -83,16 +85,19 @@ def clip_cepstra(clip: Clip) -> Floats:
 class SvmEngine:
     """Pairwise comparison picks the speaker, as in the paper, and that would name somebody for every voice.
 
-    So a speaker's score is the margin of their machine against a background class. It means the same in a gallery
-    of any size. It is lowered only where it would otherwise outrank the winner of the pairwise comparison.
+    So a speaker's score is the margin of their machine against a background class, less what the closest of some
+    other speakers reach against it. That means the same in a gallery of any size. The score is lowered only where it
+    would otherwise outrank the winner of the pairwise comparison.
     """
 
     name = "svm"
     max_speakers: int | None = MAX_SPEAKERS
 
     def __init__(self) -> None:
-        with np.load(BACKGROUND_FILE) as arrays:
-            self._scale, self._background = arrays["scale"], arrays["points"]
+        with np.load(BACKGROUND_FILE) as file:
+            arrays = {name: values.astype(np.float32) for name, values in file.items()}
+        self._scale, self._background = arrays["scale"], arrays["points"]
+        self._cohort, self._cohort_machines = arrays["cohort_points"], arrays["cohort_machines"]
         self.key = f"svm-{digest(ANALYSIS_VERSION, SETTINGS, ENHANCER, self._scale, self._background)}"
         self.calibration: Calibration | None = shipped(self.name)
 
@@ -109,16 +114,18 @@ class SvmEngine:
     def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
         classes = [each["points"] for each in voiceprints]
         machines = _pair_machines(classes, {} if pairs is None else pairs)
-        machines |= {(i, len(classes)): each["against_background"] for i, each in enumerate(voiceprints)}
-        pairwise = SETTINGS.pairwise([*classes, self._background], machines)
+        against = [*(each["against_background"] for each in voiceprints), *self._cohort_machines]
+        machines |= {(i, len(against)): machine for i, machine in enumerate(against)}
+        pairwise, count = SETTINGS.pairwise([*classes, *self._cohort, self._background], machines), len(classes)
 
         def scores(frames: Floats) -> Floats:
             margins = pairwise.margins(frames)
-            votes, against_background = svm.votes(margins[:-1, :-1]), margins[:-1, -1]
+            own = margins[:count, -1] - np.sort(margins[count:-1, -1])[_CLOSEST].mean()
+            votes = svm.votes(margins[:count, :count])
             winner = votes.argmax()
-            return np.minimum(against_background, against_background[winner] + _STEP_PER_VOTE * (votes - votes[winner]))
+            return np.minimum(own, own[winner] + _STEP_PER_VOTE * (votes - votes[winner]))
 
-        return lambda clips: np.array([scores(each["frames"]) for each in clips]).reshape(-1, len(classes))
+        return lambda clips: np.array([scores(each["frames"]) for each in clips]).reshape(-1, count)
 
 
 def _pair_machines(classes: Sequence[Floats], cache: PairCache) -> dict[tuple[int, int], Floats]:

@@ -82,33 +82,30 @@ def codebook(frames: Floats, size: int) -> Floats:
 
 
 class Pairwise:
-    """The machines of all pairs of classes. A point's kernel values are computed once, for all of its machines."""
+    """Machines for pairs of classes. A point's kernel values are computed once, for all of its machines."""
 
     def __init__(self, classes: Sequence[Floats], machines: Mapping[tuple[int, int], Floats], kernel: Kernel) -> None:
-        """`machines[i, j]`, for every i < j, has class i as its positive class."""
-        self._kernel, self._count = kernel, len(classes)
-        self._pairs = np.triu_indices(self._count, 1)
-        self._rows = np.zeros((self._count, self._count), int)
-        self._rows[self._pairs] = np.arange(len(self._pairs[0]))
-        self._biases = np.zeros((len(self._pairs[0]), 1), np.float32)
-        weights = [np.zeros((self._count, len(points)), np.float32) for points in classes]
-        for (i, j), machine in machines.items():
-            weights[i][j], weights[j][i] = machine[: len(classes[i])], machine[len(classes[i]) : -1]
-            self._biases[self._rows[i, j]] = machine[-1]
-        supports = [np.flatnonzero(each.any(axis=0)) for each in weights]
-        self._weights = [np.ascontiguousarray(each[:, kept]) for each, kept in zip(weights, supports, strict=True)]
-        self._points = [kernel.left(x[kept].astype(np.float32)) for x, kept in zip(classes, supports, strict=True)]
+        """`machines[i, j]` has class i as its positive class."""
+        self._kernel = kernel
+        self._pairs = tuple(np.array(list(machines), int).reshape(-1, 2).T)
+        self._biases = np.array([machine[-1] for machine in machines.values()], np.float32)[:, None]
+        shares: list[dict[int, Floats]] = [{} for _ in classes]
+        for row, ((i, j), machine) in enumerate(machines.items()):
+            shares[i][row], shares[j][row] = machine[: len(classes[i])], machine[len(classes[i]) : -1]
+        # For each class: its machines' rows, its support vectors, and their weights in those machines.
+        self._classes = []
+        for points, own in zip(classes, shares, strict=True):
+            weights = np.array(list(own.values()), np.float32).reshape(len(own), len(points))
+            used = weights.any(axis=0)
+            supports = kernel.left(points[used].astype(np.float32))
+            self._classes.append((np.array(list(own), int), supports, np.ascontiguousarray(weights[:, used])))
 
     def distance_ratios(self, frames: Floats) -> Floats:
-        """R of equation 22, by the sum in equation 21: (pairs, frames), for the pairs (0, 1), (0, 2) ... (1, 2) ..."""
+        """R of equation 22, by the sum in equation 21: (machines, frames)."""
         extended = np.ascontiguousarray(self._kernel.right(frames.astype(np.float32)).T)
         ratios = np.repeat(self._biases, len(frames), axis=1)
-        first_row = 0
-        for i, (points, weights) in enumerate(zip(self._points, self._weights, strict=True)):
-            sums = weights @ self._kernel.finish(points @ extended)
-            ratios[self._rows[:i, i]] += sums[:i]
-            ratios[first_row : first_row + self._count - i - 1] += sums[i + 1 :]
-            first_row += self._count - i - 1
+        for rows, supports, weights in self._classes:
+            ratios[rows] += weights @ self._kernel.finish(supports @ extended)
         return ratios
 
     def margins(self, frames: Floats) -> Floats:
@@ -118,7 +115,7 @@ class Pairwise:
             ratios = self.distance_ratios(frames[start : start + _BLOCK_FRAMES])
             ratios *= 0.5
             totals += np.tanh(ratios, out=ratios).sum(axis=1) / 2  # the sigmoid, centred
-        margins = np.zeros((self._count, self._count))
+        margins = np.zeros((len(self._classes), len(self._classes)))
         margins[self._pairs] = totals / max(len(frames), 1)
         return margins - margins.T
 

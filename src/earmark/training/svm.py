@@ -9,13 +9,15 @@ from earmark.clip import analyse
 from earmark.corpus import Recording
 from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
-from earmark.engines.svm import clip_cepstra
+from earmark.engines.svm import SETTINGS, clip_cepstra
 from earmark.errors import InputError
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats.svm import codebook
 
 POINTS = 768
+MIN_COHORT = 10
+_COHORT_PER_CORPUS = 32
 _FILES_PER_SPEAKER = 4
 _USED_S = 6  # of each file
 _NOISY_SHARE = 0.4
@@ -24,30 +26,47 @@ _SNRS_DB = (0, 20)
 
 
 def fit_background(
-    recordings: Sequence[Recording], noises: Sequence[Floats], progress: Progress = no_progress
+    corpora: Sequence[Sequence[Recording]], noises: Sequence[Floats], progress: Progress = no_progress
 ) -> Arrays:
-    """The cepstra's scale and the class's points. Against clean speech alone, noisy voices would all seem alike."""
-    by_speaker: dict[str, list[Recording]] = {}
-    for each in recordings:
-        by_speaker.setdefault(each.speaker, []).append(each)
-    chosen = [each for own in by_speaker.values() for each in own[:_FILES_PER_SPEAKER]]
+    """The cepstra's scale, the background class, and a cohort of speakers with their machines against it."""
+    by_corpus = [_by_speaker(corpus) for corpus in corpora]
+    speakers = [own for corpus in by_corpus for own in corpus]
+    heard: list[Floats] = []
+    for frames in ordered_map(lambda seed: _cepstra(speakers[seed], noises, seed), range(len(speakers))):
+        heard.append(frames)
+        progress("Background speakers", len(heard), len(speakers))
 
-    def cepstra(seed: int) -> Floats:
-        rng = np.random.default_rng(seed)
-        samples = chosen[seed].load(rate=RATE_HZ).samples[: _USED_S * RATE_HZ]
+    # From each corpus alike, and at most every second speaker, so that calibration also meets voices outside it.
+    cohort, first = [], 0
+    for corpus in by_corpus:
+        own, first = heard[first : first + len(corpus)], first + len(corpus)
+        cohort += [frames for frames in own[::2] if len(frames) > SETTINGS.points][:_COHORT_PER_CORPUS]
+    if sum(map(len, heard)) < 10 * POINTS or len(cohort) < MIN_COHORT:
+        raise InputError(f"the background needs five minutes of speech, from {2 * MIN_COHORT} speakers or more")
+    scale = np.concatenate(heard).std(axis=0)
+    points = codebook(np.concatenate(heard) / scale, POINTS)
+    members = [codebook(frames / scale, SETTINGS.points) for frames in cohort]
+    machines = [SETTINGS.train(member, points) for member in members]
+    arrays = {"scale": scale, "points": points, "cohort_points": members, "cohort_machines": machines}
+    return {name: np.array(values, np.float16) for name, values in arrays.items()}
+
+
+def _by_speaker(recordings: Sequence[Recording]) -> list[list[Recording]]:
+    grouped: dict[str, list[Recording]] = {}
+    for each in recordings:
+        grouped.setdefault(each.speaker, []).append(each)
+    return list(grouped.values())
+
+
+def _cepstra(recordings: Sequence[Recording], noises: Sequence[Floats], seed: int) -> Floats:
+    """Some files are degraded: against clean speech alone, noisy voices would all seem alike."""
+    rng, parts = np.random.default_rng(seed), []
+    for recording in recordings[:_FILES_PER_SPEAKER]:
+        samples = recording.load(rate=RATE_HZ).samples[: _USED_S * RATE_HZ]
         if noises and rng.random() < _NOISY_SHARE:
             noise = noises[rng.integers(len(noises))]
             samples = add_noise(samples, noise, rng.uniform(*_SNRS_DB), rate_hz=RATE_HZ, seed=seed)
         if rng.random() < _TELEPHONE_SHARE:
             samples = telephone(samples, rate_hz=RATE_HZ)
-        return clip_cepstra(analyse(samples))
-
-    parts = []
-    for part in ordered_map(cepstra, range(len(chosen))):
-        parts.append(part)
-        progress("Background speech", len(parts), len(chosen))
-    if sum(map(len, parts)) < 10 * POINTS:
-        raise InputError("the background class needs about five minutes of speech, from many speakers")
-    frames = np.concatenate(parts)
-    scale = frames.std(axis=0)
-    return {"scale": scale, "points": codebook(frames / scale, POINTS)}
+        parts.append(clip_cepstra(analyse(samples)))
+    return np.concatenate(parts)
