@@ -62,7 +62,9 @@ def main(
 
 
 def _gallery(engine: Engine, split: Split) -> Gallery:
-    statistics = ordered_map(lambda own: [measure(engine, analyse(hear(each))) for each in own], split.enrolment.values())
+    statistics = ordered_map(
+        lambda own: [measure(engine, analyse(hear(each))) for each in own], split.enrolment.values()
+    )
     return Gallery.from_statistics(engine, dict(zip(split.enrolment, statistics, strict=True)))
 
 

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+from toy import demo_audio
+
+from earmark.clip import analyse
+from earmark.timeline import has_several_voices
+
+
+def clip_of(*names):
+    return analyse(np.concatenate([demo_audio(name, number).samples for number, name in enumerate(names, 1)]))
+
+
+@pytest.mark.parametrize("names", [("ada", "ben"), ("ada", "cleo"), ("ben", "ben", "cleo", "ben", "ben")])
+def test_several(gallery, names):
+    assert has_several_voices(clip_of(*names), gallery.engine)
+
+
+@pytest.mark.parametrize("name", ["ada", "ben", "cleo"])
+def test_one(gallery, name):
+    assert not has_several_voices(clip_of(*[name] * 5), gallery.engine)
+
+
+def test_a_short_clip_costs_no_engine_time():
+    assert not has_several_voices(analyse(demo_audio("ada", 1, 3.9).samples), engine=None)
