@@ -94,7 +94,7 @@ def test_forced_silence_gives_a_voiceprint_that_names_nobody(engine, samples):
     silence = analyse(np.zeros(samples))
     gallery = Gallery.from_statistics(engine, {"nobody": [measure(engine, silence)]})
     assert gallery.identify(heard("ada", 3)).decision == "unknown"
-    assert not gallery.verify("nobody", heard("ada", 3)).accepted
+    assert gallery.verify("nobody", heard("ada", 3)).llr is None
     assert gallery.identify(silence).decision == "no_speech"
 
 

@@ -11,8 +11,9 @@ from earmark.engines.base import Engine
 from earmark.gallery.scoring import Gallery
 from earmark.store import Profile
 
-# A calibrated llr falls below -x for at most a share exp(-x) of honest clips, however noisy: noise pulls it to 0.
-CLEARLY_ANOTHER_LLR = -5.0
+# The llr below which a clip is clearly another person, by the SNR of the noisier side. Calibration is less sure in
+# noise, and a poor clip of the right person must not be turned away.
+SNRS_DB, CLEARLY_ANOTHER_LLR = (5.0, 20.0), (-8.0, -3.0)
 MAX_ANCHORS = 7
 
 
@@ -22,7 +23,8 @@ class Offer(NamedTuple):
 
 
 def unlike_the_enrolled(speaker: Gallery, offers: Sequence[Offer]) -> Mask:
-    return _llr(speaker, offers) < CLEARLY_ANOTHER_LLR
+    snrs_db = np.minimum([each.statistics.quality.snr_db for each in offers], speaker.enrolments[0].snr_db)
+    return _llr(speaker, offers) < np.interp(snrs_db, SNRS_DB, CLEARLY_ANOTHER_LLR)
 
 
 def unlike_the_rest(engine: Engine, calibration: Calibration, offers: Sequence[Offer]) -> Mask:
@@ -30,15 +32,15 @@ def unlike_the_rest(engine: Engine, calibration: Calibration, offers: Sequence[O
     if len(offers) < 2:
         return np.zeros(len(offers), bool)
 
-    def against(members: Sequence[int]) -> Floats:
+    def voice_of(members: Sequence[int]) -> Gallery:
         statistics = [offers[index].statistics for index in members]
-        return _llr(Gallery.from_statistics(engine, {"": statistics}, calibration=calibration), offers)
+        return Gallery.from_statistics(engine, {"": statistics}, calibration=calibration)
 
     # Leaving one out would not do: two clips of an intruder vouch for each other.
     anchors = np.linspace(0, len(offers) - 1, min(len(offers), MAX_ANCHORS)).astype(int)
-    groups = [(against([anchor]) > 0) | (np.arange(len(offers)) == anchor) for anchor in anchors]
+    groups = [(_llr(voice_of([anchor]), offers) > 0) | (np.arange(len(offers)) == anchor) for anchor in anchors]
     core = max(groups, key=np.count_nonzero)
-    return ~core if core.all() else ~core & (against(np.flatnonzero(core).tolist()) < CLEARLY_ANOTHER_LLR)
+    return ~core if core.all() else ~core & unlike_the_enrolled(voice_of(np.flatnonzero(core).tolist()), offers)
 
 
 def _llr(speaker: Gallery, offers: Sequence[Offer]) -> Floats:

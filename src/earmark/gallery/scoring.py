@@ -62,6 +62,7 @@ class Gallery:
         self.sketches = tuple(each.arrays.get(SKETCH) for each in voiceprints)
         self._calibration = calibration or engine.calibration
         self.enrolments = tuple(each.quality for each in voiceprints)
+        self._spoke = np.array([each.has_speech for each in self.enrolments])
         self._scorer = engine.scorer([each.arrays for each in voiceprints], pairs) if voiceprints else None
 
     @staticmethod
@@ -86,9 +87,11 @@ class Gallery:
         return self._scorer(features)
 
     def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality]) -> Floats:
-        """Calibrated log-likelihood ratios, (clips, speakers)."""
+        """Calibrated log-likelihood ratios, (clips, speakers). A speaker who never spoke scores minus infinity."""
         scores = self.scores(features)
-        return self.calibration.llr(scores, qualities, self.enrolments) if scores.size else scores
+        if not scores.size:
+            return scores
+        return np.where(self._spoke, self.calibration.llr(scores, qualities, self.enrolments), -np.inf)
 
     def threshold(
         self, quality: Quality, *, false_accept: float = DEFAULT_FALSE_ACCEPT, trials: float | None = None
@@ -115,7 +118,8 @@ class Gallery:
         if name not in self.names:
             raise NotFoundError(f"no speaker named {name!r} is enrolled")
         row = self._row(clip, len(self.names))
-        candidates = (Candidate(name, float(row[self.names.index(name)])),) if len(row) else ()
+        llr = float(row[self.names.index(name)]) if len(row) else -np.inf
+        candidates = (Candidate(name, llr),) if np.isfinite(llr) else ()
         return Verification(**vars(self._result(candidates, clip.quality, false_accept, trials=1)))
 
     def _row(self, clip: Clip, wanted: int) -> Floats:

@@ -65,6 +65,7 @@ class Timeline(Shape):
     engine: str
     duration_s: float
     turns: list[Turn]
+    ranges: dict[str, str] = Field(description="For each unknown voice that speaks enough: the `ranges` to enrol.")
 
 
 class Waveform(Shape):

@@ -18,7 +18,7 @@ from earmark.errors import AudioError
 from earmark.results import quality_dict
 from earmark.server import schemas
 from earmark.server.service import Current
-from earmark.server.uploads import Channel, Upload, clip_of, file_of, limit_for
+from earmark.server.uploads import Channel, OptionalFile, Upload, clip_of, file_of, limit_for
 
 PICTURE_COLUMNS = 1200
 PEAK = 0.95
@@ -43,7 +43,7 @@ async def enhance(
     service: Current,
     audio: Upload,
     method: Annotated[enhancement.Method, Form()] = "perceptual",
-    noise: Annotated[UploadFile | None, File(description="The noise alone. Default: the clip's pauses.")] = None,
+    noise: Annotated[OptionalFile, File(description="The noise alone. Default: the clip's pauses.")] = None,
 ) -> Response:
     """The clip with less noise, at its own length, rate and channels."""
 
@@ -61,7 +61,7 @@ async def mix(
     audio: Upload,
     snr_db: Annotated[float, Form(ge=-30, le=60, description="By P.56 active level in the telephone band.")],
     kind: Annotated[NoiseKind, Form(description="A synthetic noise.")] = "rumble",
-    noise: Annotated[UploadFile | None, File(description="Your own noise, in place of a synthetic one.")] = None,
+    noise: Annotated[OptionalFile, File(description="Your own noise, in place of a synthetic one.")] = None,
 ) -> Response:
     """The clip with noise added, in mono at 16 kHz."""
 

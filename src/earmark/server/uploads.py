@@ -5,17 +5,20 @@ from typing import Annotated
 
 from fastapi import File, Form, UploadFile
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from earmark.arrays import RATE_HZ
 from earmark.audio import Audio, channel_blocks, describe, load
+from earmark.server.limits import Limits
 from earmark.store.names import MAX_NAME_LENGTH, printable
 
 # Denser audio gets a shorter limit in proportion, since a small FLAC file can decode to gigabytes.
 SAMPLES_PER_S = 2 * 48_000
 
 Upload = Annotated[UploadFile, File(description="An audio or video file.")]
+OptionalFile = UploadFile | SkipJsonSchema[None]  # described as a plain file, so that /docs offers a file picker
 Channel = Annotated[int | None, Form(ge=0, description="Use one channel (0 is left), not their mix.")]
-Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Seconds = Annotated[float, Field(ge=0, le=Limits.recording_s)]  # what lies before a range is decoded too
 Start = Annotated[Seconds | None, Form(description="Start here, in seconds.")]
 End = Annotated[Seconds | None, Form(description="Stop here, in seconds.")]
 
@@ -48,5 +51,6 @@ def clip_of(
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> Audio:
-    """Mono at the engines' rate, which bounds its memory whatever the file's own."""
-    return load(file_of(upload), channel=channel, start_s=start_s, end_s=end_s, rate=RATE_HZ, max_s=max_s)
+    """Mono, at the engines' rate."""
+    file = file_of(upload)
+    return load(file, channel=channel, start_s=start_s, end_s=end_s, rate=RATE_HZ, max_s=limit_for(file, max_s))

@@ -5,18 +5,15 @@ import { onFiles } from "../drop.js";
 import { timeTicks, waveform } from "../pictures.js";
 import { clock, count, duration } from "../words.js";
 
-const ENROLLED_TURNS = 8;
-const ENROLLED_TURN_S = 20;
-
 const isUnknown = (speaker) => /^unknown-\d+$/.test(speaker);
 const length = (turn) => turn.end - turn.start;
-const span = (turn) => `${clock(turn.start)} – ${clock(turn.end)}`;
+const span = (turn) => `${clock(turn.start)}–${clock(turn.end)}`;
 
 export default function setUp(view, status) {
   const part = (selector) => view.querySelector(selector);
   const player = part("audio");
   const playhead = element("div.playhead");
-  let audio, outline, turns;
+  let audio, outline, turns, ranges;
   let stopAt = Infinity;
 
   onFiles(view, (file) => {
@@ -37,6 +34,7 @@ export default function setUp(view, status) {
   function show(timeline) {
     const colours = distinctColours(timeline.turns.map((turn) => turn.speaker));
     turns = timeline.turns.map((turn) => ({ ...turn, colour: colours.get(turn.speaker) }));
+    ranges = new Map(Object.entries(timeline.ranges));
     part(".waveform").replaceChildren(...turns.map(region), waveform(outline, turns), playhead);
     part(".axis").replaceChildren(...timeTicks(outline.duration_s));
     part(".voices").replaceChildren(...[...colours].map(([speaker, colour]) => voiceRow(speaker, colour)));
@@ -67,12 +65,21 @@ export default function setUp(view, status) {
   function voiceRow(speaker, colour) {
     const own = turns.filter((turn) => turn.speaker === speaker);
     const detail = `${duration(own.reduce((sum, turn) => sum + length(turn), 0))} in ${count(own.length, "turn")}`;
+    const tooBrief = isUnknown(speaker) && !ranges.has(speaker);
     const picture = avatar(isUnknown(speaker) ? null : speaker, colour);
-    return element("li", {}, picture, caption(speaker, detail), namingButton(speaker));
+    return element(
+      "li",
+      {},
+      picture,
+      caption(speaker, detail + (tooBrief ? ", too brief to enrol" : "")),
+      namingButton(speaker),
+    );
   }
 
   function namingButton(speaker) {
-    return isUnknown(speaker) ? smallButton("Name this voice", () => name(speaker), `Name this voice: ${speaker}`) : "";
+    return ranges.has(speaker)
+      ? smallButton("Name this voice", () => name(speaker), `Name this voice: ${speaker}`)
+      : "";
   }
 
   function play(turn, index) {
@@ -99,12 +106,8 @@ export default function setUp(view, status) {
       action: "Enrol",
     });
     if (!speaker) return;
-    const longest = turns.filter((turn) => turn.speaker === label).sort((a, b) => length(b) - length(a));
-    const ranges = longest
-      .slice(0, ENROLLED_TURNS)
-      .map(({ start, end }) => `${start.toFixed(2)}-${Math.min(end, start + ENROLLED_TURN_S).toFixed(2)}`);
     status.during("Enrolling…", async (signal) => {
-      const done = await api.enrol(speaker, { audio, ranges: ranges.join(",") });
+      const done = await api.enrol(speaker, { audio, ranges: ranges.get(label) });
       show(await api.post("timeline", { audio }, signal));
       part(".turns button")?.focus({ preventScroll: true });
       return `${done.speaker} is enrolled, with ${duration(done.speech_s)} of speech.`;
