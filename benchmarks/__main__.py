@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import arithmetic, galleries, kernels, recognition, scaling
+from benchmarks import approximations, arithmetic, galleries, kernels, recognition, scaling
 from benchmarks.bench import Bench
 from benchmarks.rows import Row
 from earmark.cli.output import notice, print_table
@@ -32,6 +32,8 @@ JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "subspace": kernels.subspace_enhancement,
     "scaling": scaling.ten_times_the_input,
     "peak": arithmetic.share_of_peak,
+    "precision": approximations.precision,
+    "shortlist": approximations.shortlist,
 }
 VERSIONS = ("earmark", "numpy", "onnxruntime", "scikit-learn", "sherpa-onnx")
 

@@ -15,7 +15,7 @@ class Row:
     beside: str
     theirs: float
     unit: str
-    ratio: float
+    ratio: float | None  # None beside a figure of zero
     is_speed_up: bool
     target: float | None
     met: bool | None
@@ -24,7 +24,7 @@ class Row:
         ours, theirs = (
             f"{x:,.{0 if x >= 100 else 1 if x >= 10 else 2}f} {self.unit}" for x in (self.ours, self.theirs)
         )
-        ratio = f"{self.ratio:.2f}×" + " as fast" * self.is_speed_up
+        ratio = "" if self.ratio is None else f"{self.ratio:.2f}×" + " as fast" * self.is_speed_up
         target = "" if self.target is None else f"{'≥' if self.is_speed_up else '≤'} {self.target:g}×"
         return [self.work, ours, self.beside, theirs, ratio, target, {True: "yes", False: "NO", None: ""}[self.met]]
 
@@ -38,6 +38,6 @@ def speed_up(work: str, ours: float, beside: str, theirs: float, unit: str, *, a
 
 def relative(work: str, ours: float, beside: str, theirs: float, unit: str, *, at_most: float | None = None) -> Row:
     """The ratio is our figure over theirs."""
-    scale, ratio = _SHOWN_PER_UNIT.get(unit, 1), ours / theirs
-    met = None if at_most is None else ratio <= at_most
+    scale, ratio = _SHOWN_PER_UNIT.get(unit, 1), ours / theirs if theirs else None
+    met = None if at_most is None else ours <= at_most * theirs
     return Row(work, ours * scale, beside, theirs * scale, unit, ratio, False, at_most, met)

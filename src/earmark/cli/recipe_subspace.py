@@ -1,6 +1,7 @@
 """recipe subspace: the experiments of Wang et al."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +33,7 @@ def subspace(
     from earmark.corpus import read_corpus
     from earmark.evaluation import make_split
     from earmark.evaluation.recipes.subspace import choose_speakers, rerun, search_settings
-    from earmark.evaluation.report import Table, write_report
+    from earmark.evaluation.report import Plot, Table, write_report
     from earmark.evaluation.results import REPORT, check_folder
 
     if not noise:
@@ -40,6 +41,7 @@ def subspace(
     noises = sound_files(noise)
     check_folder(out, [corpus])
     split = choose_speakers(make_split(read_corpus(corpus), test_files=test_files, strangers=0, dev=search), speakers)
+    sections: Sequence[Table | Plot]
     with progress() as report:
         if search:
             sections = search_settings(split, noises, seed=seed, progress=report)

@@ -64,7 +64,7 @@ def _cepstra(recordings: Sequence[Recording], noises: Sequence[Floats], seed: in
     for recording in recordings[:_FILES_PER_SPEAKER]:
         samples = recording.load(rate=RATE_HZ).samples[: _USED_S * RATE_HZ]
         if noises and rng.random() < _NOISY_SHARE:
-            noise = noises[rng.integers(len(noises))]
+            noise = noises[int(rng.integers(len(noises)))]
             samples = add_noise(samples, noise, rng.uniform(*_SNRS_DB), rate_hz=RATE_HZ, seed=seed)
         if rng.random() < _TELEPHONE_SHARE:
             samples = telephone(samples, rate_hz=RATE_HZ)
