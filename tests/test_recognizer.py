@@ -157,7 +157,7 @@ def test_a_saved_calibration_overrides_the_shipped_one_for_that_engine_only(voic
 def test_an_unknown_network_says_what_it_needs_and_then_calibrates_from_the_store(tmp_path, monkeypatch):
     fitted_on = []
 
-    def fit_calibration(engine, recordings):
+    def fit_calibration(engine, recordings, progress):
         fitted_on.append([each.speaker for each in recordings])
         return registry.create("gmm").calibration
 

@@ -1,6 +1,5 @@
 """The library's front door: a store of voices and an engine, behind a few verbs."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,7 +16,7 @@ from earmark.corpus import Recording
 from earmark.engines import registry
 from earmark.engines.base import Engine
 from earmark.enrolment import Enroller, Excerpt
-from earmark.errors import CalibrationError, EarmarkError, InputError, StoreError
+from earmark.errors import EarmarkError, InputError, StoreError
 from earmark.gallery import DEFAULT_TOP, Gallery, checked_rate, compare_clips, measure
 from earmark.gallery.stored import StoredVoiceprints
 from earmark.parallel import ordered_map
@@ -26,14 +25,9 @@ from earmark.store import Store, StoredRecording
 from earmark.store.export import export_recordings
 from earmark.store.names import canonical
 from earmark.timeline import Stream, Turn, has_several_voices, turns
-
-# What calibrating an unknown network from the store takes, and the most of it that is used.
-CALIBRATION_SPEAKERS = range(10, 101)
-CALIBRATION_RECORDINGS = range(3, 7)
+from earmark.training.from_store import calibrate_from_store
 
 PathLike = str | os.PathLike[str]
-
-logger = logging.getLogger(__name__)
 
 
 class Recognizer:
@@ -274,7 +268,7 @@ class Recognizer:
             return calibration
         with self._lock:
             if self._fitted is None:
-                self._fitted = _calibrate_from(self.store, self.engine)
+                self._fitted = calibrate_from_store(self.store, self.engine, self._progress)
                 with suppress(StoreError):  # a read-only store is calibrated anew by each process
                     self.store.save_calibration(self.engine.key, self._fitted)
             return self._fitted
@@ -303,23 +297,3 @@ def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float)
 
 def _hear(excerpt: Excerpt) -> Clip:
     return analyse(excerpt.load(RATE_HZ).samples)
-
-
-def _calibrate_from(store: Store, engine: Engine) -> Calibration:
-    speakers = store.speakers() if store.exists() else []
-    usable = [each.name for each in speakers if each.recordings >= CALIBRATION_RECORDINGS[0]]
-    if len(usable) < CALIBRATION_SPEAKERS[0]:
-        raise CalibrationError(
-            f"earmark ships no calibration for this network: enrol {CALIBRATION_SPEAKERS[0]} speakers with "
-            f"{CALIBRATION_RECORDINGS[0]} recordings each (the store has {len(usable)}), or run `earmark calibrate` "
-            "on labelled recordings"
-        )
-    from earmark.training.calibration import fit_calibration
-
-    logger.warning("earmark ships no calibration for this network: fitting one on the enrolled recordings, once")
-    recordings = [
-        recording
-        for name in usable[: CALIBRATION_SPEAKERS[-1]]
-        for recording in store.recordings(store.speaker_id(name))[: CALIBRATION_RECORDINGS[-1]]
-    ]
-    return fit_calibration(engine, recordings)

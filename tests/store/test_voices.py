@@ -1,15 +1,16 @@
+import random
 import stat
 import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
-from toy import ToyEngine, demo_audio, demo_clip, hiss
+from toy import GOOD, ToyEngine, demo_audio, demo_clip, hiss
 
 from earmark import Recognizer
 from earmark.audio import load
 from earmark.errors import InputError, NotFoundError
-from earmark.store import Store
+from earmark.store import NewRecording, Store
 
 FORMAT_1 = Path(__file__).with_name("format-1.db")
 
@@ -117,6 +118,22 @@ def test_erased_bytes_are_nowhere_in_the_folder(voices, erase):
     content = voices.store.path.read_bytes()
     pieces = {value[start:][:32] for value in erased for start in (0, len(value) // 2, max(len(value) - 32, 0))}
     assert not [piece for piece in pieces if len(piece) > 10 and piece in content and piece not in kept]
+
+
+def test_no_stale_copy_of_a_moved_row_outlives_a_forget(voices):
+    """After this much churn, secure_delete alone leaves some erased names in the pages' unused space."""
+    rng, store, live, erased = random.Random(0), voices.store, [], []
+    with store.writing(create=True) as connection:
+        for step in range(6000):
+            if not live or rng.random() < (0.8 if step < 3000 else 0.3):
+                live.append(rng.randbytes(rng.randint(6, 90)).hex())
+                store.add(live[-1], [NewRecording(live[-1], b"", 1, GOOD, bytes(rng.randint(0, 900)))])
+            else:
+                erased.append(live.pop(rng.randrange(len(live))))
+                connection.execute("DELETE FROM speakers WHERE name = ?", erased[-1:])
+    voices.forget(live[0])
+    content = store.path.read_bytes()
+    assert not [name for name in erased if name.encode() in content]
 
 
 def test_a_store_of_format_1_still_opens(tmp_path):
