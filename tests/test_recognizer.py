@@ -132,6 +132,7 @@ def test_compare_touches_no_store(monkeypatch, tmp_path):
         lambda voices: Recognizer(engine="best"),
         lambda voices: Recognizer(false_accept=1),
         lambda voices: Recognizer(false_accept=float("nan")),
+        lambda voices: voices.identify(SILENCE, false_accept=1e-320),
         lambda voices: voices.enroll("ada"),
         lambda voices: list(voices.enroll_many({"ada": "a.wav"})),
         lambda voices: voices.identify(SILENCE, top=0),

@@ -15,6 +15,7 @@ from earmark.results import Candidate, Result, Verification
 from earmark.store import Profile
 
 DEFAULT_TOP = 5
+MIN_FALSE_ACCEPT = 1e-12
 
 
 def measure(engine: Engine, clip: Clip) -> Profile:
@@ -29,8 +30,11 @@ def combine(engine: Engine, statistics: Sequence[Profile]) -> Profile:
 
 
 def checked_rate(false_accept: float) -> float:
-    if not 0 < false_accept < 1:
-        raise InputError(f"the false-accept rate must lie between 0 and 1, such as 0.01 for 1%; not {false_accept}")
+    if not MIN_FALSE_ACCEPT <= false_accept < 1:
+        raise InputError(
+            f"the false-accept rate must lie between 0 and 1, such as 0.01 for 1%, and be {MIN_FALSE_ACCEPT} at least; "
+            f"not {false_accept}"
+        )
     return false_accept
 
 
