@@ -64,6 +64,7 @@ def train_calibration(
     engine: Annotated[list[str], typer.Option("--engine", metavar="NAME", help="May be repeated.")],
     noise: Noise = None,
     clips: Clips = 24,
+    speakers: Annotated[int | None, typer.Option(min=10, help="Use only this many of each corpus.")] = None,
     model: Model = None,
 ) -> None:
     """Rebuild the calibrations that ship, in place.
@@ -75,8 +76,10 @@ def train_calibration(
     from earmark.corpus import read_corpus
     from earmark.engines import registry
     from earmark.training.calibration import fit_calibration
+    from earmark.training.trials import speakers_of
 
     backgrounds = [[each for each in read_corpus(corpus) if each.role in ("background", None)] for corpus in corpora]
+    backgrounds = [[each for own in speakers_of(rows)[:speakers] for each in own] for rows in backgrounds]
     noises = load_noises(noise)
     for name in engine:
         chosen = registry.create(name, model)

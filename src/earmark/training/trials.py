@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Labelled(Protocol):
     def load(self, rate: int | None = None) -> Audio: ...
 
 
+Take = TypeVar("Take", bound=Labelled)
+
+
 @dataclass(frozen=True)
 class Trials:
     """Every clip against every speaker of one gallery."""
@@ -52,20 +55,20 @@ class _Speaker:
     qualities: list[Quality]
 
 
-def speakers_of(recordings: Iterable[Labelled]) -> list[list[Labelled]]:
+def speakers_of(recordings: Iterable[Take]) -> list[list[Take]]:
     """The recordings of each speaker who has one to enrol and one to test."""
-    grouped: dict[str, list[Labelled]] = {}
+    grouped: dict[str, list[Take]] = {}
     for recording in recordings:
         grouped.setdefault(recording.speaker, []).append(recording)
     return [own[:_MOST_RECORDINGS] for own in grouped.values() if len(own) >= 2]
 
 
-def _load(recording: Labelled) -> Floats:
+def load_levelled(recording: Labelled) -> Floats:
     samples = recording.load(RATE_HZ).samples[: _LONGEST_RECORDING_S * RATE_HZ]
     return samples / np.float32(np.sqrt(active_power(samples, rate_hz=RATE_HZ) + 1e-20))
 
 
-def _heard(
+def hear_degraded(
     rng: np.random.Generator, samples: Floats, scenery: Scenery, *, snr_db: float | None, room: bool, narrow: bool
 ) -> Clip:
     # Another microphone every time: most corpora give a speaker just one, and recognising it is no merit.
@@ -85,14 +88,14 @@ def _probe(rng: np.random.Generator, tests: Sequence[Floats], scenery: Scenery) 
         lead = int(spare * rng.uniform(0.3, 0.7))
         samples = samples[lead : len(samples) - (spare - lead)]
     snr_db = None if rng.random() < 0.2 else rng.triangular(-8, 2, 22)
-    return _heard(rng, samples, scenery, snr_db=snr_db, room=rng.random() < 0.2, narrow=rng.random() < 0.25)
+    return hear_degraded(rng, samples, scenery, snr_db=snr_db, room=rng.random() < 0.2, narrow=rng.random() < 0.25)
 
 
 def _poor_takes(rng: np.random.Generator, takes: Sequence[Floats], scenery: Scenery, *, narrow: bool) -> list[Clip]:
     """An enrolment made in noise, or by telephone."""
     snr_db = rng.uniform(8, 40) if narrow else rng.uniform(0, 15)
     room, chosen = rng.random() < 0.2, takes[: rng.integers(1, 4)]
-    return [_heard(rng, each, scenery, snr_db=snr_db, room=room, narrow=narrow) for each in chosen]
+    return [hear_degraded(rng, each, scenery, snr_db=snr_db, room=room, narrow=narrow) for each in chosen]
 
 
 def simulate(
@@ -108,11 +111,11 @@ def simulate(
         raise CalibrationError(
             f"calibration needs {MIN_SPEAKERS} speakers with 2 recordings or more each, and there are {len(speakers)}"
         )
-    talkers = [samples for own in speakers[:_MOST_SPEAKERS] if len(samples := _load(own[0])) > RATE_HZ // 10]
+    talkers = [samples for own in speakers[:_MOST_SPEAKERS] if len(samples := load_levelled(own[0])) > RATE_HZ // 10]
 
     def hear(index: int) -> _Speaker:
         rng = np.random.default_rng(index)
-        takes = [samples for each in speakers[index] if len(samples := _load(each)) > RATE_HZ // 10]
+        takes = [samples for each in speakers[index] if len(samples := load_levelled(each)) > RATE_HZ // 10]
         if len(takes) < 2:
             return _Speaker([], [], [])
         scenery = Scenery(noises, [each for each in talkers if not np.array_equal(each, takes[0])], ())
