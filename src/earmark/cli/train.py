@@ -3,11 +3,12 @@
 import typer
 
 from earmark.cli.calibrate import train_calibration
-from earmark.cli.train_mixtures import train_subband
+from earmark.cli.train_mixtures import train_gmm, train_subband
 from earmark.cli.train_svm import train_svm
 
 app = typer.Typer(no_args_is_help=True)
 app.command("calibration")(train_calibration)
+app.command("gmm")(train_gmm)
 app.command("subband")(train_subband)
 app.command("svm")(train_svm)
 
