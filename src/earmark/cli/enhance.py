@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from earmark.cli.options import source_of
+from earmark.cli.options import STDIN, source_of
 from earmark.cli.output import progress
+from earmark.outputs import check_output
 
 
 def enhance(
@@ -31,5 +32,7 @@ def enhance(
     """
     from earmark.enhancement import enhance_file
 
+    if file == STDIN:
+        check_output(out, ["/dev/stdin"])  # it may be redirected from that very file
     with progress() as report:
         enhance_file(source_of(file), out, method=method, noise=noise, progress=report)
