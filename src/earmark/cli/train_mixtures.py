@@ -28,7 +28,7 @@ def train_gmm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None
     from earmark.training.gmm import fit_model
 
     target = out or MODEL_FILE
-    recordings = _background(corpora, target, sound_files([Path(noise)] if noise else []))
+    recordings = background(corpora, target, sound_files([Path(noise)] if noise else []))
     with progress() as report:
         model = fit_model(recordings, load_noises(noise), progress=report)
     _save(target, model.to_arrays())
@@ -45,14 +45,14 @@ def train_subband(corpora: Corpora, out: Target = None) -> None:
     from earmark.training.subband import shipped_arrays
 
     target = out or BACKGROUNDS_FILE
-    recordings = _background(corpora, target)
+    recordings = background(corpora, target)
     with progress() as report:
         clips = (each.load(rate=RATE_HZ).samples for each in recordings)
         arrays = shipped_arrays(clips, len(recordings), report)
     _save(target, arrays)
 
 
-def _background(corpora: list[Path], target: Path, others: Sequence[Path] = ()) -> list["Recording"]:
+def background(corpora: list[Path], target: Path, others: Sequence[Path] = ()) -> list["Recording"]:
     from earmark.corpus import read_corpus
     from earmark.outputs import check_output
 

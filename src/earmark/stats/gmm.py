@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.arrays import Arrays, Floats
+from earmark.arrays import Floats
 
 ALL = slice(None)
 _BLOCK_VALUES = 1 << 17  # log-densities handled at a time, so that every pass over them stays in cache
@@ -20,8 +20,6 @@ _BITS_PER_NAT = np.float32(1 / np.log(2))
 
 @dataclass(frozen=True)
 class Mixture:
-    """One mixture, or with a leading axis on every field a stack of them."""
-
     weights: Floats  # (components,)
     means: Floats  # (components, dimensions)
     variances: Floats  # (components, dimensions)
@@ -45,13 +43,6 @@ class Mixture:
         """Each component's share of each frame, (frames, components)."""
         densities, _ = _relative_densities(self.coefficients(), monomials(frames))
         return (densities / densities.sum(axis=0)).T
-
-    def to_arrays(self) -> Arrays:
-        return {name: values.astype(np.float32) for name, values in vars(self).items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Mixture":
-        return cls(arrays["weights"], arrays["means"], arrays["variances"])
 
 
 def monomials(frames: Floats) -> Floats:
@@ -129,7 +120,7 @@ def _split(sums: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def adapt(prior: Mixture, sums: Floats, *, relevance: float, parameters: str = "m") -> Mixture:
-    """MAP adaptation (Reynolds, Quatieri and Dunn, 2000) of the `parameters`: any of w(eights), m(eans), v(ariances)."""
+    """MAP adaptation (Reynolds, Quatieri and Dunn, 2000) of `parameters`: any of w(eights), m(eans), v(ariances)."""
     squares, values, counts = _split(sums)
     weights, means, variances = prior.weights, prior.means, prior.variances
     if "w" in parameters:

@@ -18,8 +18,7 @@ from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats import full_gmm, gmm
 from earmark.training.scenes import Scenery
-from earmark.training.trials import hear_degraded as hear_degraded
-from earmark.training.trials import load_levelled as load_levelled
+from earmark.training.trials import hear_degraded, load_levelled
 
 COMPONENTS = 128
 NUISANCE_DIRECTIONS = 12

@@ -48,7 +48,7 @@ class Fit:
 
 
 def channel_covariance(bands: int) -> Floats:
-    """What a microphone may do: any gain and a smooth colouring. That much of a spectrum is never put down to a voice."""
+    """What a microphone may do: any gain and a smooth colouring. That much is never put down to a voice."""
     return 100 + likeness(bands, 8).astype(float) + 0.03**2 * np.eye(bands)
 
 

@@ -53,7 +53,7 @@ def gather(model: Model, clip: Clip, bandwidth_hz: float | None = None) -> Evide
 
 
 def _weigh(model: Model, fit: Fit, bands: slice) -> Evidence:
-    """Take from the residuals whatever channel, noise and the nuisance directions can explain. The rest is the voice."""
+    """Take from the residuals what channel, noise and the nuisance directions explain. The rest is the voice."""
     counts = fit.counts * _SATURATION_FRAMES / (fit.counts + _SATURATION_FRAMES)
     # How a shift moves the heard means. The last component is noise alone, and none moves it.
     effects = fit.slopes[:-1, :, None] * model.roots[:, bands]
@@ -64,7 +64,7 @@ def _weigh(model: Model, fit: Fit, bands: slice) -> Evidence:
     information = np.block(
         [
             [fit.conditions_information(counts) + conditions_precision(size), across],
-            [across.T, np.tensordot(nuisance, nuisance_pulls, [(0, 1), (0, 1)]) + np.eye(directions)],
+            [across.T, np.tensordot(nuisance, nuisance_pulls, ((0, 1), (0, 1))) + np.eye(directions)],
         ]
     )
     gradients = apply(fit.precisions, fit.residuals) * counts[:, None]

@@ -78,4 +78,4 @@ def kept_frames(snrs_db: Floats, *, least_share: float) -> Mask:
     """Frame dropping at the paper's 30 dB. That can drop every frame, so the best `least_share` always stay."""
     if not len(snrs_db):
         return np.zeros(0, bool)
-    return snrs_db >= min(DROPPING_SNR_DB, np.quantile(snrs_db, 1 - least_share, method="lower"))
+    return snrs_db >= min(DROPPING_SNR_DB, np.quantile(snrs_db, 1 - least_share, method="lower").item())
