@@ -20,7 +20,7 @@ class Clip:
     samples: Floats  # mono at RATE_HZ, offset removed, level normalised
     log_mel: Floats  # (frames, 80), as heard, relative to the clip's mean power
     speech_share: Floats  # (frames, 80), the part of each bin's power that is the foreground voice
-    restored: Floats  # (frames, 80), the log-mel that suits a speaker network best
+    restored: Floats  # (frames, 80), the voice as if recorded clean, up to a constant for each bin
     speech: Mask  # (frames,)
     quality: Quality
 

@@ -37,10 +37,10 @@ def profile(vector, quality=GOOD):
 
 
 class ToyCalibration:
-    def llr(self, scores, clips, enrolments):
+    def llr(self, scores, clips, enrolments, *, cohort=0):
         return 30 * scores - 12
 
-    def threshold(self, clip, *, false_accept, trials):
+    def threshold(self, clip, *, false_accept, trials, cohort=0):
         return np.log(trials / false_accept) - 3
 
 

@@ -56,7 +56,7 @@ def calibrate(
             voices.engine, recordings, noises=load_noises(noise), clips_each=clips, progress=report
         )
         voices.save_calibration(fitted)
-    say(f"calibrated {voices.engine.name}; false accepts were measured down to {fitted.rates[-1]:g} per comparison")
+    say(f"calibrated {voices.engine.name}; false-accept rates are measured down to {fitted.alone.rates[-1]:g}")
 
 
 def train_calibration(

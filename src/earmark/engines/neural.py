@@ -1,14 +1,55 @@
-"""The neural engine."""
+"""The neural engine: a speaker network's embeddings, compared in the clip's own condition."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from earmark.arrays import Arrays, unit
-from earmark.calibration import shipped
-from earmark.clip import Clip
+from earmark.arrays import PARAMETERS, Arrays, Floats, unit
+from earmark.calibration import narrowness, shipped
+from earmark.clip import ANALYSIS_VERSION, Clip
+from earmark.dsp.activity import moving_sum
+from earmark.dsp.filterbank import mel_power
+from earmark.dsp.restorer import relative_log
 from earmark.engines.base import SKETCH, PairCache, Scorer
+from earmark.engines.views import DEGRADED, degraded_views
+from earmark.fingerprint import digest
 from earmark.network.runtime import Network
+from earmark.quality import Quality
+
+_CONTEXT_FRAMES = 10  # kept on either side of speech
+# A voiceprint holds three prototypes, each a mix of its recordings' views: as recorded, then views.DEGRADED.
+_PROTOTYPES = np.array([
+    [6, 2, 1, 0, 1, 1, 0],  # for clear clips
+    [2, 2, 2, 2, 2, 1, 1],  # for noisy ones
+    [1, 1, 1, 1, 1, 2, 4],  # for the telephone
+], np.float32)  # fmt: skip
+_NOISY_TO_CLEAR_DB = (8, 25)
+
+
+def whitening_file(network: Network) -> Path:
+    return PARAMETERS / f"{network.identity}.npy"
+
+
+def embed(network: Network, clip: Clip) -> Floats:
+    """The unit embedding of a clip's speech. The network hears it as it is: restored, it lost more than it gained."""
+    frames = clip.log_mel
+    if network.window != "povey" and len(frames):
+        frames = relative_log(mel_power(clip.samples, window=network.window))
+    if clip.speech.any():
+        frames = frames[moving_sum(clip.speech, 2 * _CONTEXT_FRAMES + 1) > 0]
+    return unit(network.embed(frames))
+
+
+def _blend(quality: Quality) -> Floats:
+    """How much each prototype counts for a clip."""
+    clear, narrow = np.interp(quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1)), narrowness(quality.bandwidth_hz)
+    return np.array([clear * (1 - narrow), (1 - clear) * (1 - narrow), narrow], np.float32)
+
+
+def _worth(quality: Quality) -> float:
+    """How much a recording counts in a voiceprint. One long recording never outweighs several shorter ones."""
+    return (quality.speech_s + 0.1) / (quality.speech_s + 2) * float(np.interp(quality.snr_db, (-10, 15), (0.1, 1)))
 
 
 class NeuralEngine:
@@ -17,19 +58,26 @@ class NeuralEngine:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self.key = f"neural/{network.identity}"
         self.calibration = shipped(network.identity)
+        path = whitening_file(network)
+        self._whitening = np.load(path).astype(np.float32) if path.exists() else None
+        self.key = f"neural/{network.identity}/{digest(1, ANALYSIS_VERSION, path.exists() and self._whitening)}"
+
+    def _sketch(self, clip: Clip) -> Floats:
+        embedding = embed(self.network, clip)
+        return embedding if self._whitening is None else unit(embedding @ self._whitening)
 
     def features(self, clip: Clip) -> Arrays:
-        frames = clip.restored if len(clip.restored) else np.zeros((1, 80))
-        return {SKETCH: unit(self.network.embed(np.resize(frames, (max(len(frames), 30), 80))))}
+        return {SKETCH: self._sketch(clip), "blend": _blend(clip.quality)}
 
     def statistics(self, clip: Clip) -> Arrays:
-        return self.features(clip)
+        views = [clip, *(degraded_views(clip) if clip.quality.has_speech else [clip] * len(DEGRADED))]
+        return {"prototypes": _worth(clip.quality) * _PROTOTYPES @ np.array([self._sketch(view) for view in views])}
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
-        return {SKETCH: unit(np.mean([each[SKETCH] for each in statistics], axis=0))}
+        prototypes = unit(np.sum([each["prototypes"] for each in statistics], axis=0, dtype=np.float32))
+        return {SKETCH: unit(prototypes.sum(axis=0)), "prototypes": prototypes}
 
     def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
-        prints = np.array([each[SKETCH] for each in voiceprints])
-        return lambda features: np.array([each[SKETCH] for each in features]) @ prints.T
+        gallery = np.array([each["prototypes"].ravel() for each in voiceprints])
+        return lambda clips: np.array([np.outer(each["blend"], each[SKETCH]).ravel() for each in clips]) @ gallery.T

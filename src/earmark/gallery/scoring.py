@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from earmark.arrays import Arrays, Floats
-from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
+from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, cohort_weight
 from earmark.clip import Clip
 from earmark.engines.base import SKETCH, Engine, PairCache
 from earmark.errors import CalibrationError, InputError, LimitError, NotFoundError
@@ -48,7 +48,8 @@ def check_size(engine: Engine, speakers: int) -> None:
 class Gallery:
     """A fixed set of voiceprints, ready to score. Threads may share it.
 
-    `calibration` overrides the engine's own.
+    `calibration` overrides the engine's own. With `as_cohort`, a larger gallery also shows what each clip scores
+    against people like its speaker, which makes llrs hold in a population that the calibration never saw.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Gallery:
         *,
         calibration: Calibration | None = None,
         pairs: PairCache | None = None,
+        as_cohort: bool = True,
     ) -> None:
         check_size(engine, len(names))
         self.engine = engine
@@ -67,6 +69,7 @@ class Gallery:
         self._calibration = calibration or engine.calibration
         self.enrolments = tuple(each.quality for each in voiceprints)
         self._spoke = np.array([each.has_speech for each in self.enrolments])
+        self._cohort = cohort_weight(len(voiceprints)) if as_cohort else 0
         self._scorer = engine.scorer([each.arrays for each in voiceprints], pairs) if voiceprints else None
 
     @staticmethod
@@ -95,14 +98,16 @@ class Gallery:
         scores = self.scores(features)
         if not scores.size:
             return scores
-        return np.where(self._spoke, self.calibration.llr(scores, qualities, self.enrolments), -np.inf)
+        return np.where(
+            self._spoke, self.calibration.llr(scores, qualities, self.enrolments, cohort=self._cohort), -np.inf
+        )
 
     def threshold(
         self, quality: Quality, *, false_accept: float = DEFAULT_FALSE_ACCEPT, trials: float | None = None
     ) -> float:
         """The llr that a match needs. A stranger gets `trials` chances: by default, one for each speaker."""
         trials = max(len(self.names), 1) if trials is None else trials
-        return float(self.calibration.threshold(quality, false_accept=false_accept, trials=trials))
+        return float(self.calibration.threshold(quality, false_accept=false_accept, trials=trials, cohort=self._cohort))
 
     def decide(
         self, llr: Floats, quality: Quality, *, top: int = DEFAULT_TOP, false_accept: float = DEFAULT_FALSE_ACCEPT

@@ -61,4 +61,8 @@ class ShortlistGallery(Gallery):
         size = min(size, len(likeness))
         voiceprints = self._fetch(sorted(np.argpartition(likeness, -size)[-size:].tolist()))
         names = [self.names[column] for column in voiceprints]
-        return list(voiceprints), Gallery(self.engine, names, list(voiceprints.values()), calibration=self._calibration)
+        # The nearest few of many thousands are no fair cohort.
+        shortlist = Gallery(
+            self.engine, names, list(voiceprints.values()), calibration=self._calibration, as_cohort=False
+        )
+        return list(voiceprints), shortlist

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from earmark.arrays import Floats
-from earmark.calibration import Calibration, clip_terms, enrolment_terms
+from earmark.calibration import THRESHOLD_SNRS_DB, Calibration, Scale, clip_terms, enrolment_terms, neighbour_level
 from earmark.engines.base import Engine
 from earmark.results import Progress, no_progress
 from earmark.training.trials import Labelled, Trials, simulate, speakers_of
@@ -18,8 +18,6 @@ _TARGET_PRIOR = 0.1  # weighs the fit towards the high llrs at which decisions f
 _RIDGE = 3.0  # on the quality terms, against the evidence of one target trial
 _RATES = np.array([0.3, 0.1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5])
 _PAIRS_PER_RATE = 0.3  # a rate is measured only if it is at least this over the number of pairs of speakers
-# Users' strangers may be more alike than those fitted on, so each threshold is that of this share of its rate.
-_RATE_MARGIN = 0.6
 # A voice scores lower on another day than within a session: in the fit, targets lose up to this share of their lead.
 _SESSION_MARGIN = 0.25
 
@@ -42,21 +40,38 @@ def fit_calibration(
 
 
 def fit(trials: Sequence[Trials]) -> Calibration:
-    calibration = _fit_llr(trials)
-    speaker_pairs = max(len(each.enrolments) for each in trials) ** 2 / 2
+    return Calibration(_fit_scale(trials), _fit_scale([_against_cohort(each) for each in trials]))
+
+
+def _against_cohort(trials: Trials) -> Trials:
+    """Non-target trials are levelled as a stranger's would be: without the clip's own speaker in the gallery."""
+    others = trials.scores[~trials.same].reshape(len(trials.scores), -1)
+    levels = np.where(trials.same, neighbour_level(trials.scores), neighbour_level(others))
+    return replace(trials, scores=trials.scores - levels)
+
+
+def _fit_scale(trials: Sequence[Trials]) -> Scale:
+    scale = _fit_llr(trials)
+    tails = [_tails(scale, each) for each in trials]
+    rates = _RATES[: max(each.shape[1] for each in tails)]
+    # A rate must hold in every corpus, however people enrolled; and a match is never less likely than a stranger.
+    thresholds = np.zeros((len(THRESHOLD_SNRS_DB), len(rates)))
+    for each in tails:
+        thresholds[:, : each.shape[1]] = np.maximum(thresholds[:, : each.shape[1]], each)
+    return replace(scale, rates=rates, thresholds=np.maximum.accumulate(thresholds, axis=1))
+
+
+def _tails(scale: Scale, trials: Trials) -> Floats:
+    """(THRESHOLD_SNRS_DB, the rates that so many speakers can show): the llr that strangers exceed."""
+    llr = scale.llr(trials.scores, clip_terms(trials.clips), enrolment_terms(trials.enrolments))
+    speaker_pairs = len(trials.enrolments) ** 2 / 2
     rates = _RATES[: max(np.count_nonzero(speaker_pairs * _RATES >= _PAIRS_PER_RATE), 1)]
-    # The rate must hold whichever way people enrolled, and on clean clips as on noisy ones.
-    groups: dict[tuple[int, bool], list[Floats]] = {}
-    for each in trials:
-        llr = calibration.llr(each.scores, each.clips, each.enrolments)
-        noisy = np.array([clip.snr_db < 8 for clip in each.clips])
-        for side in np.unique(noisy):
-            groups.setdefault((each.way, side), []).append(llr[noisy == side][~each.same[noisy == side]])
-    tails = [np.quantile(np.concatenate(parts), 1 - _RATE_MARGIN * rates) for parts in groups.values()]
-    return replace(calibration, rates=rates, thresholds=np.maximum(np.max(tails, axis=0), 0))
+    nearest = np.abs(np.subtract.outer([clip.snr_db for clip in trials.clips], THRESHOLD_SNRS_DB)).argmin(axis=1)
+    groups = [llr[~trials.same & (nearest == i)[:, None]] for i in range(len(THRESHOLD_SNRS_DB))]
+    return np.array([np.quantile(group if len(group) else llr[~trials.same], 1 - rates) for group in groups])
 
 
-def _fit_llr(trials: Sequence[Trials]) -> Calibration:
+def _fit_llr(trials: Sequence[Trials]) -> Scale:
     rng = np.random.default_rng(0)
     strangers = np.concatenate([each.scores[~each.same] for each in trials])
     centre, spread = float(strangers.mean()), float(strangers.std()) + 1e-9
@@ -88,4 +103,4 @@ def _fit_llr(trials: Sequence[Trials]) -> Calibration:
     fitted = minimize(cost, np.zeros(shape).ravel(), jac=True, method="BFGS", options={"gtol": 2e-5, "maxiter": 300})
     log_slope, offset = fitted.x.reshape(shape)
     log_slope[0, 0] -= np.log(spread)
-    return Calibration(centre, log_slope, offset, _RATES[:1], np.zeros(1))
+    return Scale(np.array(centre), log_slope, offset, _RATES[:1], np.zeros((len(THRESHOLD_SNRS_DB), 1)))

@@ -31,13 +31,11 @@ class Utterance:
         return cls(samples, power, speech, power[powers[: len(power)] <= quiet].mean(axis=0))
 
 
-def _crop(rng: np.random.Generator, utterance: Utterance, frames: int, *, dense: bool) -> tuple[Floats, Arrays]:
-    """Samples and truth of `frames` frames; `dense` keeps to the speech, otherwise the crop may overhang the ends."""
+def _crop(rng: np.random.Generator, utterance: Utterance, frames: int) -> tuple[Floats, Arrays]:
+    """Samples and truth of `frames` frames; the crop may overhang the ends."""
     first, last = np.flatnonzero(utterance.speech)[[0, -1]]
-    low, high = (first - 10, last + 10 - frames) if dense else (first - frames // 2, last - frames // 2)
-    start = int(rng.integers(min(low, high), max(low, high) + 1))
-    if dense:
-        start = int(np.clip(start, 0, len(utterance.power) - frames))
+    low, high = first - frames // 2, last - frames // 2
+    start = int(rng.integers(low, high + 1))
     positions = np.arange(start, start + frames)
     inside = (positions >= 0) & (positions < len(utterance.power))
     power = utterance.power.take(positions, axis=0, mode="clip")
@@ -50,27 +48,23 @@ def _crop(rng: np.random.Generator, utterance: Utterance, frames: int, *, dense:
     return samples, {"clean": power, "recorded": inside, "speech": speech, "share": voiced}
 
 
-def _speech(rng: np.random.Generator, pool: Sequence[Utterance], frames: int, *, dense: bool) -> tuple[Floats, Arrays]:
+def _speech(rng: np.random.Generator, pool: Sequence[Utterance], frames: int) -> tuple[Floats, Arrays]:
     """One talker, or now and then one after another."""
-    if dense or rng.random() < 0.75:
-        return _crop(rng, pool[rng.integers(len(pool))], frames, dense=dense)
+    if rng.random() < 0.75:
+        return _crop(rng, pool[rng.integers(len(pool))], frames)
     cut = int(rng.integers(frames // 4, 3 * frames // 4))
-    (head, before), (tail, after) = (
-        _crop(rng, pool[rng.integers(len(pool))], n, dense=False) for n in (cut, frames - cut)
-    )
+    (head, before), (tail, after) = (_crop(rng, pool[rng.integers(len(pool))], n) for n in (cut, frames - cut))
     gain = 10 ** rng.uniform(-0.5, 0.5)
     after["clean"] = after["clean"] * gain**2
     samples = np.concatenate([head[: cut * HOP_SAMPLES], tail * gain])
     return samples, {name: np.concatenate([before[name], after[name]]) for name in before}
 
 
-def example(
-    rng: np.random.Generator, pool: Sequence[Utterance], scenery: Scenery, frames: int, *, dense: bool
-) -> Arrays:
+def example(rng: np.random.Generator, pool: Sequence[Utterance], scenery: Scenery, frames: int) -> Arrays:
     """What is `heard`, with its truth: the `clean` log-mel where `recorded`, the voice's `share`, and `speech`."""
-    voice, truth = _speech(rng, pool, frames, dense=dense)
+    voice, truth = _speech(rng, pool, frames)
     voice_power: Floats | None = truth["clean"] * truth["recorded"][:, None]
-    if not dense and rng.random() < 0.15:
+    if rng.random() < 0.15:
         voice, voice_power = voice * 0, np.zeros((frames, BINS))
         truth |= {name: np.zeros_like(truth[name]) for name in ("recorded", "speech")}
         snr_db = 0.0
@@ -95,8 +89,6 @@ def example(
     }
 
 
-def batch(
-    rng: np.random.Generator, pool: Sequence[Utterance], scenery: Scenery, *, size: int, frames: int, dense: bool
-) -> Arrays:
-    examples = [example(rng, pool, scenery, frames, dense=dense) for _ in range(size)]
+def batch(rng: np.random.Generator, pool: Sequence[Utterance], scenery: Scenery, *, size: int, frames: int) -> Arrays:
+    examples = [example(rng, pool, scenery, frames) for _ in range(size)]
     return {name: np.stack([each[name] for each in examples]).astype(np.float32) for name in examples[0]}

@@ -45,7 +45,6 @@ class Trials:
     same: Mask  # likewise
     clips: Sequence[Quality]
     enrolments: Sequence[Quality]
-    way: int  # of enrolling: all takes, one take, in noise, by telephone
 
 
 @dataclass(frozen=True)
@@ -55,12 +54,16 @@ class _Speaker:
     qualities: list[Quality]
 
 
-def speakers_of(recordings: Iterable[Take]) -> list[list[Take]]:
-    """The recordings of each speaker who has one to enrol and one to test."""
+def by_speaker(recordings: Iterable[Take]) -> list[list[Take]]:
     grouped: dict[str, list[Take]] = {}
     for recording in recordings:
         grouped.setdefault(recording.speaker, []).append(recording)
-    return [own[:_MOST_RECORDINGS] for own in grouped.values() if len(own) >= 2]
+    return list(grouped.values())
+
+
+def speakers_of(recordings: Iterable[Take]) -> list[list[Take]]:
+    """The recordings of each speaker who has one to enrol and one to test."""
+    return [own[:_MOST_RECORDINGS] for own in by_speaker(recordings) if len(own) >= 2]
 
 
 def load_levelled(recording: Labelled) -> Floats:
@@ -87,7 +90,7 @@ def _probe(rng: np.random.Generator, tests: Sequence[Floats], scenery: Scenery) 
     if kind < 0.3 and (spare := len(samples) - int(rng.uniform(0.8, 3) * RATE_HZ)) > 0:
         lead = int(spare * rng.uniform(0.3, 0.7))
         samples = samples[lead : len(samples) - (spare - lead)]
-    snr_db = None if rng.random() < 0.2 else rng.triangular(-8, 2, 22)
+    snr_db = None if rng.random() < 0.15 else rng.triangular(-8, 2, 22)
     return hear_degraded(rng, samples, scenery, snr_db=snr_db, room=rng.random() < 0.2, narrow=rng.random() < 0.25)
 
 
@@ -106,7 +109,10 @@ def simulate(
     clips_each: int,
     progress: Progress = no_progress,
 ) -> list[Trials]:
-    """Trials among speakers of one corpus. Across corpora, strangers would be too easy to tell apart."""
+    """Trials among speakers of one corpus, enrolled from all their takes, from one, in noise and by telephone.
+
+    Across corpora, strangers would be too easy to tell apart.
+    """
     if len(speakers) < MIN_SPEAKERS:
         raise CalibrationError(
             f"calibration needs {MIN_SPEAKERS} speakers with 2 recordings or more each, and there are {len(speakers)}"
@@ -124,6 +130,9 @@ def simulate(
         poor = [_poor_takes(rng, takes[:cut], scenery, narrow=narrow) for narrow in (False, True)]
         degraded = [[measure(engine, clip) for clip in clips] for clips in poor]
         probes = [clip for _ in range(clips_each) if (clip := _probe(rng, takes[cut:], scenery)).quality.has_speech]
+        # The likest strangers are clean and on the enrolment's own microphone.
+        untouched = [analyse(take) for take in takes[cut:][: clips_each // 4 + 1]]
+        probes += [clip for clip in untouched if clip.quality.has_speech]
         features = [engine.features(clip) for clip in probes]
         return _Speaker([plain, plain[:1], *degraded], features, [clip.quality for clip in probes])
 
@@ -144,4 +153,4 @@ def _score(engine: Engine, speakers: Sequence[_Speaker], way: int) -> Trials:
     features = [clip for speaker in speakers for clip in speaker.features]
     scores = np.vstack([gallery.scores(features[i : i + _BATCH_CLIPS]) for i in range(0, len(features), _BATCH_CLIPS)])
     same = np.repeat(np.eye(len(speakers), dtype=bool), [len(each.features) for each in speakers], axis=0)
-    return Trials(scores, same, [clip for speaker in speakers for clip in speaker.qualities], gallery.enrolments, way)
+    return Trials(scores, same, [clip for speaker in speakers for clip in speaker.qualities], gallery.enrolments)
