@@ -14,6 +14,7 @@ from earmark.errors import InputError
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats.svm import codebook
+from earmark.training.trials import by_speaker
 
 POINTS = 768
 MIN_COHORT = 10
@@ -29,7 +30,7 @@ def fit_background(
     corpora: Sequence[Sequence[Recording]], noises: Sequence[Floats], progress: Progress = no_progress
 ) -> Arrays:
     """The cepstra's scale, the background class, and a cohort of speakers with their machines against it."""
-    by_corpus = [_by_speaker(corpus) for corpus in corpora]
+    by_corpus = [by_speaker(corpus) for corpus in corpora]
     speakers = [own for corpus in by_corpus for own in corpus]
     heard: list[Floats] = []
     for frames in ordered_map(lambda seed: _cepstra(speakers[seed], noises, seed), range(len(speakers))):
@@ -49,13 +50,6 @@ def fit_background(
     machines = [SETTINGS.train(member, points) for member in members]
     arrays = {"scale": scale, "points": points, "cohort_points": members, "cohort_machines": machines}
     return {name: np.array(values, np.float16) for name, values in arrays.items()}
-
-
-def _by_speaker(recordings: Sequence[Recording]) -> list[list[Recording]]:
-    grouped: dict[str, list[Recording]] = {}
-    for each in recordings:
-        grouped.setdefault(each.speaker, []).append(each)
-    return list(grouped.values())
 
 
 def _cepstra(recordings: Sequence[Recording], noises: Sequence[Floats], seed: int) -> Floats:
