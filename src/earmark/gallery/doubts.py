@@ -13,7 +13,7 @@ from earmark.store import Profile
 
 # The llr below which a clip is clearly another person, by the SNR of the noisier side. Calibration is less sure in
 # noise, and a poor clip of the right person must not be turned away.
-SNRS_DB, CLEARLY_ANOTHER_LLR = (5.0, 20.0), (-8.0, -3.0)
+SNRS_DB, CLEARLY_ANOTHER_LLR = (5.0, 20.0), (-4.5, -3.0)
 MAX_ANCHORS = 7
 
 
