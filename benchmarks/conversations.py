@@ -60,7 +60,8 @@ def conversation(
 ) -> Conversation:
     """Turns are cut anywhere, also inside words, and no speech is used twice."""
     unused = {name: _speech(recordings, random) for name, recordings in voices.items()}
-    parts, turns, now_s, last = [np.zeros(RATE_HZ // 2)], [], 0.5, None
+    parts: list[Floats] = [np.zeros(RATE_HZ // 2)]
+    turns, now_s, last = [], 0.5, None
     while now_s < longest_s and (
         able := [name for name, frames in unused.items() if name != last and len(frames) * _FRAME >= 2 * RATE_HZ]
     ):
@@ -87,8 +88,6 @@ def _speech(recordings: Sequence[Recording], random: np.random.Generator) -> Flo
 def _trimmed(frames: Floats, margin: int = 0) -> Floats:
     """Less the silence at both ends. The median over 90 ms keeps a click from counting as speech."""
     power = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(frames.var(axis=1), 4), 9), axis=1)
-    loud = np.flatnonzero(
-        power
-        >= max(np.quantile(power, 0.95) * 10 ** (_SILENCE_DB / 10), min(4 * np.quantile(power, 0.05), power.max() / 30))
-    )
+    over_noise = min(4 * np.quantile(power, 0.05), power.max() / 30)
+    loud = np.flatnonzero(power >= max(np.quantile(power, 0.95) * 10 ** (_SILENCE_DB / 10), over_noise))
     return frames[max(loud[0] - margin, 0) : loud[-1] + 1 + margin]

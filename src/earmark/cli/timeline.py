@@ -105,7 +105,7 @@ def _print(turns: list["Turn"], *, by_channel: bool) -> None:
     if not turns:
         say("No speech.")
         return
-    rows = [
+    rows: list[list[object]] = [
         [clock(turn.start), clock(turn.end), turn.speaker, None if turn.llr is None else f"{turn.llr:.1f}"]
         + [turn.channel] * by_channel
         for turn in turns

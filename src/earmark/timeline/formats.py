@@ -21,7 +21,7 @@ def render(turns: Sequence[Turn], form: str, name: str = "recording") -> str:
             lines = [_rttm_line(turn, name) for turn in turns]
         case "csv":
             header = ["start", "end", "speaker", "llr"] + ["channel"] * any(turn.channel is not None for turn in turns)
-            return csv_text([header, *(turn.to_dict().values() for turn in turns)])
+            return csv_text([header, *(list(turn.to_dict().values()) for turn in turns)])
         case "vtt":
             lines = list(_vtt_lines(turns))
         case "audacity":

@@ -10,8 +10,7 @@ from earmark.clip import Clip
 from earmark.dsp.activity import moving_sum
 
 LONG_PAUSE_FRAMES = 70  # no piece reaches across one
-SHORTEST_FRAMES = 60
-LONGEST_FRAMES = 200
+_PIECE_FRAMES = (60, 200)
 _DIP_FRAMES = 11
 
 
@@ -42,11 +41,11 @@ def pieces(speech: Mask, level: Floats) -> Iterator[Span]:
     frames = np.flatnonzero(speech)
     for run in np.split(frames, np.flatnonzero(np.diff(frames) > LONG_PAUSE_FRAMES) + 1):
         if len(run):
-            yield from split(Span(int(run[0]), int(run[-1]) + 1), speech, level, SHORTEST_FRAMES, LONGEST_FRAMES)
+            yield from split(Span(int(run[0]), int(run[-1]) + 1), speech, level, *_PIECE_FRAMES)
 
 
 def split(span: Span, speech: Mask, level: Floats, shortest: int, longest: int) -> Iterator[Span]:
-    """Cut at the deepest dips, which beats cutting in the middle only where they are clearly deeper."""
+    """Parts of `shortest` to `longest` frames, less any pause at their ends. Deep dips near the middle go first."""
     if span.frames <= longest:
         yield span
         return

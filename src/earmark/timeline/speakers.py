@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earmark.arrays import Floats
 from earmark.gallery import Gallery
 from earmark.results import Result
 from earmark.timeline.segmentation import Segment
-from earmark.timeline.voices import Voice, likeness, total
+from earmark.timeline.voices import Voice, likeness
 
-SAME_SPEAKER = 0.75
-FOUNDER_S = 2.0
-JOIN = 0.45
-POOLING = 0.0
-LLR_WEIGHT = 0.02
-NEUTRAL = 4.0
-MINOR = 0.3
+_SAME_SPEAKER = 0.7  # likeness that makes two groups one
+_NEAR_SPEAKER = 0.3  # likeness that lets a segment join the nearest speaker
+_FOUNDER_S = 2.0  # the speech that a segment needs to found a speaker
+_LEAST_STRAY_S = 0.75  # less than this, and like nobody, is more often a laugh or a cough than a further person
+_DENYING_LLR = -2.0
+_POOLING_LLR = 1.5
 _CANDIDATES = 10
 _BATCH = 300  # so many segments at a time join the groups so far, which keeps time and memory linear
 
@@ -46,7 +46,7 @@ class Heard:
         return next((each for each in candidates if each.speaker == name), candidates[-1]).llr
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Speaker:
     members: list[Heard]
     voice: Voice
@@ -56,36 +56,34 @@ class Speaker:
         return Speaker(self.members + other.members, self.voice + other.voice, self.name or other.name)
 
 
-def speakers_of(heard: Sequence[Heard]) -> list[Speaker]:
-    """The speaker of each segment. Long segments found the speakers; then every segment goes to the one it suits."""
-    speakers = _named(_grouped([each for each in heard if each.speech_s >= FOUNDER_S or each.result.speaker]))
-    home = {member: speaker for speaker in speakers for member in speaker.members}
-    chosen = {each: _suited(each, speakers, home.get(each)) for each in heard}
-    for speaker in _grouped([each for each in heard if chosen[each] is None]):
-        chosen |= dict.fromkeys(speaker.members, speaker)
-    return [speaker for speaker in chosen.values() if speaker]
+def speakers_of(heard: Sequence[Heard]) -> dict[Heard, Speaker]:
+    """Long segments found the speakers; then each segment, in order, goes to the one it suits. Scraps are left out."""
+    speakers = _named(_grouped([each for each in heard if each.speech_s >= _FOUNDER_S or each.result.speaker]))
+    homes = {member: speaker for speaker in speakers for member in speaker.members}
+    chosen = {each: _nearest(each, speakers, homes.get(each)) for each in heard}
+    for stray in _grouped([each for each in heard if chosen[each] is None]):
+        if not speakers or sum(each.speech_s for each in stray.members) >= _LEAST_STRAY_S:
+            chosen |= dict.fromkeys(stray.members, stray)
+    return {each: speaker for each, speaker in chosen.items() if speaker}
 
 
 def _grouped(heard: Sequence[Heard]) -> list[Speaker]:
     groups: list[Speaker] = []
     for start in range(0, len(heard), _BATCH):
-        groups = _merged(
-            groups + [Speaker([each], each.voice, each.result.speaker) for each in heard[start : start + _BATCH]]
-        )
+        alone = [Speaker([each], each.voice, each.result.speaker) for each in heard[start : start + _BATCH]]
+        groups = _merged(groups + alone)
     return groups
 
 
 def _merged(groups: list[Speaker]) -> list[Speaker]:
     """Join the most alike pair until none is alike. Groups that were matched to different names stay apart."""
 
-    def links(rows: Sequence[Speaker]) -> np.ndarray:
-        apart = [
-            [bool(row.name and each.name) and row.name != each.name or row is each for each in groups] for row in rows
-        ]
+    def links(rows: Sequence[Speaker]) -> Floats:
+        apart = [[row is each or _are_rivals(row, each) for each in groups] for row in rows]
         return np.where(apart, -np.inf, likeness([each.voice for each in rows], [each.voice for each in groups]))
 
     scores, alive = links(groups), np.ones(len(groups), bool)
-    while scores.max() >= SAME_SPEAKER:
+    while scores.max() >= _SAME_SPEAKER:
         kept, gone = np.unravel_index(scores.argmax(), scores.shape)
         groups[kept], alive[gone] = groups[kept] + groups[gone], False
         scores[kept] = scores[:, kept] = np.where(alive, links([groups[kept]])[0], -np.inf)
@@ -93,39 +91,41 @@ def _merged(groups: list[Speaker]) -> list[Speaker]:
     return [each for each, is_alive in zip(groups, alive, strict=True) if is_alive]
 
 
+def _are_rivals(first: Speaker, second: Speaker) -> bool:
+    return bool(first.name and second.name and first.name != second.name)
+
+
 def _named(groups: Sequence[Speaker]) -> list[Speaker]:
     """Each group under the name that all its speech earns; groups of one name become one."""
-    speakers: dict[object, Speaker] = {}
+    speakers: dict[str | Speaker, Speaker] = {}
     for group in groups:
-        group.name = _name(group.members)
-        key = group.name or group
-        speakers[key] = speakers[key] + group if key in speakers else group
+        named = Speaker(group.members, group.voice, _name(group.members))
+        key = named.name or named
+        speakers[key] = speakers[key] + named if key in speakers else named
     return list(speakers.values())
 
 
 def _name(members: Sequence[Heard]) -> str | None:
-    weights = np.array([each.speech_s for each in members])
-    weights /= weights.sum()
     names = sorted({each.result.candidates[0].speaker for each in members if each.result.candidates})
     if not names:
         return None
-    margins = np.array([[each.llr(name) - each.result.threshold for each in members] for name in names]) @ weights
+    weights = np.array([each.speech_s for each in members])
+    weights /= weights.sum()
+    thresholds = np.array([each.result.threshold for each in members], float)
+    margins = (np.array([[each.llr(name) for each in members] for name in names]) - thresholds) @ weights
     # A mean over several segments has less chance in it than one segment, so it may fall short by a little.
-    allowance = POOLING * (1 - np.linalg.norm(weights))
+    allowance = _POOLING_LLR * (1 - np.linalg.norm(weights))
     return names[margins.argmax()] if margins.max() + allowance > 0 else None
 
 
-def _suited(segment: Heard, speakers: Sequence[Speaker], home: Speaker | None) -> Speaker | None:
-    if home and len(home.members) == 1 and (home.name or segment.speech_s > ALONE_S):
+def _nearest(segment: Heard, speakers: Sequence[Speaker], home: Speaker | None) -> Speaker | None:
+    """Nobody gets a name that their own speech denies, and a segment is not compared with itself."""
+    if home and len(home.members) == 1:
         return home
-    others = [each for each in speakers if each.members != [segment]]
-    if not others:
-        return home
-    voices = [each.voice - segment.voice if each is home else each.voice for each in others]
-    scores = likeness([segment.voice], voices)[0]
-    scores += [LLR_WEIGHT * (np.clip(segment.llr(each.name), -15, 15) - NEUTRAL) if each.name else 0 for each in others]
-    scores -= [MINOR / (1 + each.evidence) for each in voices]
-    return others[scores.argmax()] if scores.max() >= JOIN else home
-
-
-ALONE_S = 4.0
+    possible = [each for each in speakers if not each.name or segment.llr(each.name) > _DENYING_LLR]
+    if not possible:
+        return None
+    scores = likeness(
+        [segment.voice], [each.voice - segment.voice if each is home else each.voice for each in possible]
+    )
+    return possible[scores.argmax()] if scores.max() >= _NEAR_SPEAKER else None

@@ -50,7 +50,7 @@ def _finder(turns: Sequence[Turn]) -> SpeakerAt:
     def speaker_at(start_s: float, end_s: float) -> str | None:
         overlaps = np.minimum(ends, end_s) - np.maximum(starts, start_s)  # negative: the gap between them
         shares: dict[str, float] = defaultdict(float)
-        for index in np.flatnonzero(overlaps > 0):
+        for index in np.flatnonzero(overlaps > 0).tolist():
             shares[turns[index].speaker] += overlaps[index]
         if shares:
             return max(shares, key=shares.__getitem__)

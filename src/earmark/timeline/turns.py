@@ -13,7 +13,7 @@ from earmark.results import Progress, no_progress
 from earmark.timeline.segmentation import segments
 from earmark.timeline.speakers import Heard, Speaker, speakers_of
 
-BRIDGE_S = 1.5  # a shorter pause does not end a turn
+BRIDGE_S = 2.0  # a shorter pause does not end a turn
 _TASK = "Listening"
 
 
@@ -56,15 +56,15 @@ def turns(
             heard.append(Heard.of(segment, gallery, false_accept))
             if segment.end_s < duration_s:
                 progress(_TASK, position * duration_s + int(segment.end_s), len(channels) * duration_s)
-        found += [replace(turn, channel=each if by_channel else None) for turn in named_turns(heard)]
+        found += [replace(turn, channel=each if by_channel else None) for turn in _joined(heard)]
     progress(_TASK, len(channels) * duration_s, len(channels) * duration_s)
-    return numbered(sorted(found, key=lambda turn: turn.start))
+    return _numbered(sorted(found, key=lambda turn: turn.start))
 
 
-def named_turns(heard: Sequence[Heard]) -> list[Turn]:
-    """Voices without a name get labels that differ, and are yet to be `numbered`."""
+def _joined(heard: Sequence[Heard]) -> list[Turn]:
+    """Voices without a name get labels that differ, and are yet to be `_numbered`."""
     runs: list[tuple[Speaker, list[Heard]]] = []
-    for each, speaker in zip(heard, speakers_of(heard), strict=True):
+    for each, speaker in speakers_of(heard).items():
         if runs and runs[-1][0] is speaker and each.start_s - runs[-1][1][-1].end_s <= BRIDGE_S:
             runs[-1][1].append(each)
         else:
@@ -79,7 +79,7 @@ def _turn(speaker: Speaker, heard: Sequence[Heard]) -> Turn:
     return Turn(heard[0].start_s, heard[-1].end_s, name or str(id(speaker)), llr, bool(name))
 
 
-def numbered(found: Iterable[Turn]) -> list[Turn]:
+def _numbered(found: Iterable[Turn]) -> list[Turn]:
     numbers: dict[tuple[int | None, str], int] = {}
     return [
         turn

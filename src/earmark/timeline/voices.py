@@ -15,12 +15,9 @@ from earmark.clip import Clip
 from earmark.engines import registry
 from earmark.engines.base import SKETCH
 
-_USUAL_BLUR_S = 1.0
+_USUAL_BLUR_S = 1.5
 _USUAL_WEIGHT = 3  # in pairs of neighbours: what a very short recording leans on
-QUANTILE = 0.4
-# Noise makes all voices somewhat alike: by so much at these SNRs.
-SNRS_DB, SHARED = (0, 20), (0.4, 0.0)
-DOUBT = 0.15
+_DOUBT = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,19 +26,17 @@ class Voice:
 
     vector: Floats  # sketches, each scaled so that its speaker's part has the length of its evidence
     evidence: float  # the power of the speaker's part over that of chance
-    noise: float  # evidence times the likeness that noise alone would give
 
     @staticmethod
-    def of(sketch: Floats, speech_s: float, snr_db: float, blur_s: float) -> "Voice":
+    def of(sketch: Floats, speech_s: float, blur_s: float) -> "Voice":
         evidence = max(float(speech_s), 0.05) / blur_s
-        shared = float(np.interp(snr_db, SNRS_DB, SHARED))
-        return Voice((evidence * (1 + evidence)) ** 0.5 * sketch, evidence, evidence * shared)
+        return Voice((evidence * (1 + evidence)) ** 0.5 * sketch, evidence)
 
     def __add__(self, other: "Voice") -> "Voice":
-        return Voice(self.vector + other.vector, self.evidence + other.evidence, self.noise + other.noise)
+        return Voice(self.vector + other.vector, self.evidence + other.evidence)
 
     def __sub__(self, other: "Voice") -> "Voice":
-        return Voice(self.vector - other.vector, self.evidence - other.evidence, self.noise - other.noise)
+        return Voice(self.vector - other.vector, self.evidence - other.evidence)
 
 
 def sketch_of(clip: Clip, features: Arrays) -> Floats:
@@ -55,15 +50,14 @@ def total(voices: Sequence[Voice]) -> Voice:
 
 def likeness(rows: Sequence[Voice], columns: Sequence[Voice]) -> Floats:
     """(rows, columns). Where there is little speech, the doubt counts in favour of one voice."""
-    (left, left_chance, left_noise), (right, right_chance, right_noise) = _terms(rows), _terms(columns)
-    shared = np.sqrt(np.outer(left_noise, right_noise))
-    return (left @ right.T - shared) / (1 - shared) + DOUBT * np.sqrt(left_chance[:, None] + right_chance)
+    (left, left_chance), (right, right_chance) = _terms(rows), _terms(columns)
+    return left @ right.T + _DOUBT * np.sqrt(left_chance[:, None] + right_chance)
 
 
-def _terms(voices: Sequence[Voice]) -> tuple[Floats, Floats, Floats]:
-    evidence, noise = np.array([(each.evidence, each.noise) for each in voices], np.float32).T
-    chance = 1 / (1 + evidence)
-    return unit(np.array([each.vector for each in voices])) / np.sqrt(1 - chance)[:, None], chance, noise / evidence
+def _terms(voices: Sequence[Voice]) -> tuple[Floats, Floats]:
+    """Directions, lengthened by as much as chance has turned them, and chance's share of their power."""
+    chance = 1 / (1 + np.array([each.evidence for each in voices], np.float32))
+    return unit(np.array([each.vector for each in voices])) / np.sqrt(1 - chance)[:, None], chance
 
 
 def blur_s(sketches: Floats, speech_s: Floats) -> float:
@@ -71,4 +65,4 @@ def blur_s(sketches: Floats, speech_s: Floats) -> float:
     cosines = np.clip((sketches[1:] * sketches[:-1]).sum(axis=1), 0.05, 0.98)
     estimates = np.sqrt(speech_s[1:] * speech_s[:-1]) * (1 / cosines - 1)
     # Pairs that straddle a change of speaker give large estimates, hence a quantile below the middle.
-    return float(np.quantile(np.append(estimates, [_USUAL_BLUR_S] * _USUAL_WEIGHT), QUANTILE))
+    return float(np.quantile(np.append(estimates, [_USUAL_BLUR_S] * _USUAL_WEIGHT), 0.4))
