@@ -15,6 +15,7 @@ from benchmarks.timing import Finished, in_turns, median_runs, run_python
 from earmark import Archive, Audio, Recognizer
 from earmark.archive import Hit
 from earmark.archive.index import Index, Scan
+from earmark.archive.search import find
 from earmark.arrays import RATE_HZ, unit
 from earmark.audio import load, write
 from earmark.cli.output import print_table
@@ -35,13 +36,14 @@ def main(
     engine: str = "auto",
     model: Path | None = None,
     dev: Annotated[bool, typer.Option("--dev", help="For tuning: background speakers and training noises.")] = False,
-    count: Annotated[int, typer.Option(help="Conversations per corpus.")] = 64,
+    count: Annotated[int, typer.Option(help="Conversations per corpus.")] = 40,
     snr_db: float = 10,
     hours: Annotated[int, typer.Option(help="The size of the synthetic index; 0 skips the timing.")] = 1000,
     keep: Annotated[Path | None, typer.Option(help="Work in this folder, and leave the indexes there.")] = None,
 ) -> None:
     """Search conversations for every enrolled speaker, then time a search of a large index."""
-    found, timed = [], []
+    found: list[list[object]] = []
+    timed: list[Row] = []
     with tempfile.TemporaryDirectory(prefix="earmark-benchmark-") as scratch:
         for corpus in corpora.split(","):
             folder = ((keep or Path(scratch)) / corpus).resolve()
@@ -50,11 +52,24 @@ def main(
             with Recognizer(folder / "voices.db", engine=engine, model=model) as voices, Archive(voices) as archive:
                 list(voices.enroll_many(split.enrolment, force=True))
                 archive.index(folder / "audio")
-                found.append([corpus, *accuracy({name: archive.search(name) for name in split.speakers}, turns)])
+                with closing(Index(archive.path)) as index:
+                    alone = {name: find(index, voices.gallery_for(name), name) for name in split.speakers}
+                together = {name: archive.search(name) for name in split.speakers}
+                found += [[corpus, "all", *accuracy(together, turns)], [corpus, "one", *accuracy(alone, turns)]]
                 if hours and not timed:
                     name = next(name for name in turns if name in split.enrolment)
                     timed = list(speed(voices, archive.path, name, folder, hours))
-    print_table(["Corpus", "Hours", "Searches", "Turns", "Found (%)", "False hits an hour", "False (% of hits)"], found)
+    header = [
+        "Corpus",
+        "Enrolled",
+        "Hours",
+        "Searches",
+        "Turns",
+        "Found (%)",
+        "False hits an hour",
+        "False (% of hits)",
+    ]
+    print_table(header, found)
     if timed:
         print_table(Row.HEADER, [row.cells() for row in timed])
 

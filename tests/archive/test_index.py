@@ -31,8 +31,8 @@ def alike(cosines):
 def engine():
     engine = ToyEngine()
     engine.calibration = SimpleNamespace(
-        llr=lambda scores, clips, enrolments: 20 * scores - 10,
-        threshold=lambda clip, *, false_accept, trials: np.log(trials / false_accept) - 3,
+        llr=lambda scores, *qualities, cohort: 20 * scores - 10,
+        threshold=lambda clip, *, false_accept, trials, cohort=0: np.log(trials / false_accept) - 3,
     )
     return engine
 
@@ -46,7 +46,7 @@ def index(tmp_path, engine):
 
 
 def search(index, engine, false_accept=0.01):
-    return find(index, Gallery(engine, ["voice"], [profile(VOICE)]), false_accept=false_accept)
+    return find(index, Gallery(engine, ["voice"], [profile(VOICE)]), "voice", false_accept=false_accept)
 
 
 def test_after_any_changes_the_sketches_are_those_of_the_segments(index, engine):
@@ -83,9 +83,9 @@ def test_segments_of_another_model_are_never_added(index):
 
 
 def test_the_threshold_rises_with_the_archive(index, engine):
-    index.add([scan("/near", alike([0.8]))], engine)
-    assert [(hit.file, round(hit.llr)) for hit in search(index, engine)] == [("/near", 6)]
-    index.add([scan("/others", alike([0.1] * 500))], engine)
+    index.add([scan("/near", alike([0.85] + [0.1] * 100))], engine)
+    assert [(hit.file, round(hit.llr)) for hit in search(index, engine)] == [("/near", 7)]
+    index.add([scan("/others", alike([0.1] * 2000))], engine)
     assert search(index, engine) == []
     assert len(search(index, engine, false_accept=0.5)) == 1
 
@@ -96,13 +96,19 @@ def test_hits_are_those_of_benjamini_and_hochberg_over_every_segment(index, engi
     cosines = generator.permutation([*generator.uniform(0, 0.6, 3000), *generator.uniform(0.7, 1, 150)])
     index.add([scan("/a", alike(cosines))], engine)
     llrs, rate = np.sort(20 * cosines - 10)[::-1], 0.01
-    ranks = np.minimum(np.arange(1, len(llrs) + 1), 0.5 * (3 * len(llrs) / 3600) / rate)
+    ranks = np.minimum(np.arange(1, len(llrs) + 1), 10 * (3 * len(llrs) / 3600))
     passing = np.flatnonzero(llrs > engine.calibration.threshold(GOOD, false_accept=rate, trials=len(llrs) / ranks))
-    assert 100 < len(passing) < 150
+    assert 64 < len(passing) < 150
     np.testing.assert_allclose([hit.llr for hit in search(index, engine)], llrs[: passing[-1] + 1], atol=1e-4)
 
 
 def test_neighbouring_segments_make_one_hit(index, engine):
-    index.add([scan("/a", alike([0.9, 1, 0, 0.95]), gap_s=0.5), scan("/b", alike([0.85, 0.8]), gap_s=4)], engine)
+    index.add([scan("/a", alike([0.9, 1, 0, 0.95]), gap_s=0.5), scan("/b", alike([0.9, 0.85]), gap_s=4)], engine)
     hits = [(hit.file, hit.start, hit.end, round(hit.llr)) for hit in search(index, engine)]
-    assert hits == [("/a", 0, 6.5, 10), ("/a", 10.5, 13.5, 9), ("/b", 0, 3, 7), ("/b", 7, 10, 6)]
+    assert hits == [("/a", 0, 6.5, 10), ("/a", 10.5, 13.5, 9), ("/b", 0, 3, 8), ("/b", 7, 10, 7)]
+
+
+def test_a_segment_that_suits_another_enrolled_speaker_better_is_theirs(index, engine):
+    index.add([scan("/a", alike([1])), scan("/b", alike([0.92]))], engine)
+    gallery = Gallery(engine, ["sister", "voice"], [profile(alike([0.9])[0]), profile(VOICE)])
+    assert [[hit.file for hit in find(index, gallery, name)] for name in gallery.names] == [["/b"], ["/a"]]

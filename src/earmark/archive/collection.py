@@ -11,16 +11,18 @@ import numpy as np
 
 from earmark.archive import scanning
 from earmark.archive.index import Index, Root
-from earmark.archive.search import Hit, find
+from earmark.archive.search import DEFAULT_FALSE_SHARE, Hit, find
 from earmark.arrays import RATE_HZ
 from earmark.audio import Source, find_audio
 from earmark.clip import analyse
 from earmark.cluster import PortableEngine, workers
 from earmark.engines.base import SKETCH, Engine
 from earmark.errors import InputError, NotFoundError, StoreError
-from earmark.gallery import Gallery
+from earmark.gallery import Gallery, checked_rate
+from earmark.gallery.stored import EXHAUSTIVE_SPEAKERS
 from earmark.recognizer import PathLike, Recognizer
 from earmark.results import Progress, no_progress
+from earmark.store.names import canonical
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +33,7 @@ def index_path(store: Path) -> Path:
 
 
 class Archive:
-    """Recordings that can be searched by voice. The recognizer supplies the engine, the names and `false_accept`.
+    """Recordings that can be searched by voice. The recognizer supplies the engine and the names.
 
     The index at `path` holds no audio and no names, and only `index` creates it. Recordings are only ever read.
     """
@@ -64,17 +66,27 @@ class Archive:
                 raise InputError(f"there is no folder or file {os.fspath(given)}")
         return self._update(roots or known, cluster)
 
-    def search(self, name: str) -> list[Hit]:
-        """Where an enrolled person speaks, surest first."""
-        self._index.totals()  # a missing index is reported before a model is loaded
-        return self._find(self._recognizer.gallery_for(name))
+    def search(self, name: str, *, false_accept: float = DEFAULT_FALSE_SHARE) -> list[Hit]:
+        """Where an enrolled person speaks, surest first. `false_accept` is the share of hits that may be false."""
+        self._check_search(false_accept)
+        voices = self._recognizer
+        voices.store.speaker_id(name)
+        # As in identification, the other speakers are the cohort and the rivals, unless they are too many to score.
+        gallery = voices.gallery() if voices.store.speaker_count() <= EXHAUSTIVE_SPEAKERS else voices.gallery_for(name)
+        return self._find(gallery, canonical(name), false_accept)
 
     def search_like(
-        self, *samples: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
+        self,
+        *samples: Source,
+        channel: int | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        false_accept: float = DEFAULT_FALSE_SHARE,
     ) -> list[Hit]:
         """Where the voice in these samples speaks, surest first. Nobody needs to be enrolled."""
-        self._index.totals()  # a missing index is reported before a model is loaded
-        return self._find(self._recognizer.gallery_like(*samples, channel=channel, start_s=start_s, end_s=end_s))
+        self._check_search(false_accept)
+        gallery = self._recognizer.gallery_like(*samples, channel=channel, start_s=start_s, end_s=end_s)
+        return self._find(gallery, gallery.names[0], false_accept)
 
     def remove(self, path: PathLike) -> int:
         """Erase a folder or a file from the index, and return the number of files that were in it."""
@@ -112,13 +124,17 @@ class Archive:
             successor.path.replace(self.path.resolve())
             return done
 
-    def _find(self, gallery: Gallery) -> list[Hit]:
+    def _check_search(self, false_accept: float) -> None:
+        checked_rate(false_accept)
+        self._index.totals()  # a missing index is reported before a model is loaded
+
+    def _find(self, gallery: Gallery, name: str, false_accept: float) -> list[Hit]:
         if not self._index.made_by(gallery.engine):
             self._rebuild()
         for root in self._index.roots():
             if not root.finished:
                 logger.warning("%s is only partly indexed: `earmark index` goes on with it", root.path)
-        return find(self._index, gallery, false_accept=self._recognizer.false_accept)
+        return find(self._index, gallery, name, false_accept=false_accept)
 
     def _rebuild(self) -> None:
         for root in self._index.roots():

@@ -12,7 +12,9 @@ from earmark.gallery import Gallery
 from earmark.quality import Quality
 from earmark.store.encoding import decode_profile
 
-FALSE_HITS_PER_HOUR = 0.5  # of speech: the ceiling, however often the person speaks
+DEFAULT_FALSE_SHARE = 0.1
+# Only so many hits per hour of speech lower the threshold. By default, that caps false hits at one an hour.
+_HITS_PER_HOUR = 10
 JOIN_GAP_S = 1.0
 _BATCH = 1024
 
@@ -37,16 +39,16 @@ class _Candidate(NamedTuple):
     quality: Quality
 
 
-def find(index: Index, gallery: Gallery, *, false_accept: float) -> list[Hit]:
-    """The stretches in which the gallery's one speaker talks, surest first.
+def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEFAULT_FALSE_SHARE) -> list[Hit]:
+    """The stretches in which one of the gallery's speakers talks, surest first.
 
     Each segment is one more chance of a false hit, so the threshold rises with their number. It falls again with the
-    number of hits (Benjamini and Hochberg's rule): `false_accept` is then both the expected share of hits that are
+    number of hits (Benjamini and Hochberg's rule): `false_accept` then bounds both the expected share of hits that are
     false, and the chance of any hit at all for someone who is not in the archive.
     """
     with index.reading():
         totals = index.totals()
-        most_hits = max(FALSE_HITS_PER_HOUR * totals.speech_s / 3600 / false_accept, 1)
+        most_hits = _HITS_PER_HOUR * max(totals.speech_s, 1) / 3600
 
         def passing(candidates: list[_Candidate], hits: int) -> list[_Candidate]:
             trials = max(totals.segments / min(max(hits, 1), most_hits), 1)
@@ -54,7 +56,7 @@ def find(index: Index, gallery: Gallery, *, false_accept: float) -> list[Hit]:
             return [each for each in candidates if each.hit.llr > threshold(each.quality)]
 
         kept: list[_Candidate] = []
-        for batch in _candidates(index, gallery):
+        for batch in _candidates(index, gallery, gallery.names.index(name)):
             if not (hopeful := passing(batch, len(kept) + _BATCH)):
                 break
             kept += hopeful
@@ -63,18 +65,18 @@ def find(index: Index, gallery: Gallery, *, false_accept: float) -> list[Hit]:
     return sorted(_joined(kept), key=lambda hit: (-hit.llr, hit.file, hit.start))
 
 
-def _candidates(index: Index, gallery: Gallery) -> Iterator[list[_Candidate]]:
-    """Batches of fully scored segments, from the likeliest sketches down, less those that speak against the voice."""
-    (sketch,) = gallery.sketches
-    ids, likeness = index.likeness(np.asarray(sketch))
+def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_Candidate]]:
+    """Batches of fully scored segments, from the likeliest sketches down, less those that suit someone else better."""
+    ids, likeness = index.likeness(np.asarray(gallery.sketches[column]))
     order = np.argsort(-likeness)
     for start in range(0, len(order), _BATCH):
         rows = index.stretches(ids[order[start : start + _BATCH]].tolist())
         profiles = [decode_profile(stretch.profile) for _, _, stretch in rows]
-        llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])[:, 0].tolist()
+        llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])
+        own = np.where(llrs[:, column] == llrs.max(axis=1), llrs[:, column], -np.inf).tolist()
         yield [
             _Candidate(Hit(path, stretch.start_s, stretch.end_s, llr, stretch.channel), number, profile.quality)
-            for (number, path, stretch), profile, llr in zip(rows, profiles, llrs, strict=True)
+            for (number, path, stretch), profile, llr in zip(rows, profiles, own, strict=True)
             if llr > 0 and profile.quality.has_speech
         ]
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from earmark.archive import Hit, Update
     from earmark.recognizer import Recognizer
 
+FALSE_SHARE = 0.1  # the library's default, which cannot be imported without NumPy
+
 IndexFile = Annotated[
     Path | None, typer.Option("--index", help="The index. Default: beside the store, its name plus .index.")
 ]
@@ -67,7 +69,7 @@ def search(
     top: Annotated[int | None, typer.Option(min=1, metavar="N", help="List only the N surest hits.")] = None,
     false_accept: Annotated[
         float, typer.Option("--false-accept", metavar="RATE", help="The share of hits that may be false.")
-    ] = options.FALSE_ACCEPT,
+    ] = FALSE_SHARE,
     channel: options.Channel = None,
     start: options.Start = None,
     end: options.End = None,
@@ -86,15 +88,17 @@ def search(
     from earmark.archive import Archive
 
     with (
-        options.open_recognizer(db, engine, model, false_accept) as (voices, report),
+        options.open_recognizer(db, engine, model) as (voices, report),
         Archive(voices, index_file, progress=report) as archive,
     ):
         if _is_sample(who, voices):
-            hits = archive.search_like(options.source_of(who), channel=channel, start_s=start, end_s=end)
+            hits = archive.search_like(
+                options.source_of(who), channel=channel, start_s=start, end_s=end, false_accept=false_accept
+            )
         elif (channel, start, end) != (None, None, None):
             raise InputError(f"--channel, --start and --end cut a sample clip, and {who!r} is none")
         else:
-            hits = archive.search(who)
+            hits = archive.search(who, false_accept=false_accept)
         if json:
             for hit in hits[:top]:
                 print_json(hit.to_dict() | {"engine": voices.engine.name})
