@@ -109,7 +109,8 @@ def _cepstra(bench: Bench) -> Floats:
 
 
 def _as_scikit_learn(mixture: gmm.Mixture) -> GaussianMixture:
-    peer, arrays = GaussianMixture(COMPONENTS, covariance_type="diag"), mixture.to_arrays()
-    peer.weights_, peer.means_, peer.covariances_ = arrays["weights"], arrays["means"], arrays["variances"]
+    peer = GaussianMixture(COMPONENTS, covariance_type="diag")
+    arrays = mixture.weights, mixture.means, mixture.variances
+    peer.weights_, peer.means_, peer.covariances_ = (each.astype(np.float32) for each in arrays)
     peer.precisions_cholesky_ = 1 / np.sqrt(peer.covariances_)
     return peer
