@@ -58,5 +58,5 @@ def shortlist(bench: Bench) -> Iterator[Row]:
 
 def _known_tests(bench: Bench) -> tuple[list[Path], Ints]:
     split = bench.split()
-    known = np.flatnonzero(split.truth >= 0)
+    known = np.flatnonzero(split.truth >= 0).tolist()
     return bench.wavs([split.tests[index] for index in known], noisy=True), split.truth[known]
