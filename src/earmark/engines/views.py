@@ -1,7 +1,7 @@
 """One enrolment recording as it would sound in the conditions that clips come in."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +28,12 @@ class View(NamedTuple):
 DEGRADED = (View(10), View(3), View(-3), View(12, room=True), View(telephone=True), View(8, telephone=True))
 
 
-def degraded_views(clip: Clip) -> Iterator[Clip]:
-    """The clip under each of DEGRADED. Its own content seeds the noise, so a rebuild gives the same views."""
+def degraded_views(clip: Clip, views: Iterable[View] = DEGRADED) -> Iterator[Clip]:
+    """The clip under each view. Its own content seeds the noise, so a rebuild gives the same views."""
     rng = np.random.default_rng(zlib.crc32(clip.samples.tobytes()))
     spoken = np.flatnonzero(clip.speech)[:_LONGEST_FRAMES]
     clip = clip.window(max(spoken[0] - 50, 0), spoken[-1] + 50)
-    for view in DEGRADED:
+    for view in views:
         samples = clip.samples
         if view.room:
             response = synthesis.room_response(rng, reverberation_s=rng.uniform(0.3, 0.8), direct_db=rng.uniform(-3, 6))

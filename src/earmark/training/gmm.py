@@ -18,7 +18,7 @@ from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats import full_gmm, gmm
 from earmark.training.scenes import Scenery
-from earmark.training.trials import hear_degraded, load_levelled
+from earmark.training.trials import by_speaker, hear_degraded, load_levelled
 
 COMPONENTS = 128
 NUISANCE_DIRECTIONS = 12
@@ -40,10 +40,7 @@ def fit_model(
     progress: Progress = no_progress,
 ) -> Model:
     """From clean recordings of many speakers. Synthetic noises, babble and rooms always join `noises`."""
-    by_speaker: dict[str, list[Recording]] = {}
-    for each in recordings:
-        by_speaker.setdefault(each.speaker, []).append(each)
-    speakers = [own[:_FILES_PER_SPEAKER] for own in by_speaker.values()]
+    speakers = [own[:_FILES_PER_SPEAKER] for own in by_speaker(recordings)]
     frames = []
     for own in ordered_map(_clean_frames, speakers):
         frames.append(own)

@@ -6,19 +6,18 @@ import numpy as np
 
 from earmark.arrays import Arrays, Floats, unit
 from earmark.calibration import Calibration, shipped
-from earmark.clip import ANALYSIS_VERSION, Clip, analyse
-from earmark.dsp import synthesis
-from earmark.dsp.filterbank import mel_power
+from earmark.clip import ANALYSIS_VERSION, Clip
 from earmark.engines.base import SKETCH, PairCache, Scorer
 from earmark.engines.gmm.evidence import Evidence, gather, total
 from earmark.engines.gmm.model import MODEL_FILE, Model
+from earmark.engines.views import View, degraded_views
 from earmark.fingerprint import digest
 
 _VERSION = 1  # counts changes to the code that alter stored statistics, voiceprints or features
 _RELEVANCE = 36  # of a voiceprint, whose frames are each heard three ways
+_SKETCH_RELEVANCE = 16
 _USAGE_WEIGHT = 0.2  # how often a voice uses each component, beside how it shifts them
-_NOISE_FILTER = np.exp(-np.arange(64) / 5)  # falls from about 500 Hz, as speech and most noises do
-_SPEECH_BINS = slice(10, 55)  # about 300 to 3400 Hz
+_VIEWS = (View(3), View(15, room=True))
 
 
 def usage(model: Model, counts: Floats) -> Floats:
@@ -28,20 +27,8 @@ def usage(model: Model, counts: Floats) -> Floats:
 
 def supervector(model: Model, evidence: Evidence) -> Floats:
     """All of a voice in one vector, for the sketch to shorten."""
-    shift = unit((evidence.shift(4) * np.sqrt(model.weights)[:, None]).ravel())
+    shift = unit((evidence.shift(_SKETCH_RELEVANCE) * np.sqrt(model.weights)[:, None]).ravel())
     return np.append(shift, usage(model, evidence.counts) * _USAGE_WEIGHT**0.5)
-
-
-def degraded_copies(clip: Clip) -> list[Clip]:
-    """The recording in steady noise, and in a room."""
-    rng = np.random.default_rng(len(clip.samples))
-    noise = synthesis.convolve(rng.standard_normal(len(clip.samples), np.float32), _NOISE_FILTER)
-    noise *= np.sqrt(
-        mel_power(clip.samples)[clip.speech, _SPEECH_BINS].mean() / mel_power(noise)[:, _SPEECH_BINS].mean()
-    )
-    room = synthesis.room_response(rng, reverberation_s=0.5, direct_db=0)
-    in_room = synthesis.convolve(clip.samples, room / np.linalg.norm(room))
-    return [analyse(voice + noise * 10 ** (-snr_db / 20)) for voice, snr_db in ((clip.samples, 3), (in_room, 15))]
 
 
 class GmmEngine:
@@ -66,7 +53,7 @@ class GmmEngine:
 
     def statistics(self, clip: Clip) -> Arrays:
         """Degraded copies add how this voice comes through, which the compensation predicts only roughly."""
-        copies = degraded_copies(clip) if clip.speech.any() else []
+        copies = degraded_views(clip, _VIEWS) if clip.speech.any() else []
         # The added noise is wideband, whatever the recording was.
         return total(gather(self._model, each, clip.quality.bandwidth_hz) for each in (clip, *copies)).to_arrays()
 
