@@ -13,9 +13,9 @@ _CELL_FRAMES = 25
 _LEAST_CELLS = 8  # of speech, for each voice
 _STRETCH_FRAMES = 20 * FRAMES_PER_S
 _CEPSTRA = cosine_basis(BINS, 21)[:, 1:]
-_SUSPICIOUS_CONTRAST = 14.0
+_SNRS_DB, _SUSPICIOUS_CONTRASTS = (0, 5, 15), (26, 18, 15.5)  # changing noise makes contrast too
 _PROBE_FRAMES = 120
-_PLAINLY_ALIKE = 0.4  # the cosine of two probes' sketches
+_PLAINLY_ALIKE = 0.25  # the cosine of two probes' sketches
 _CROSS_SHARE = 0.45  # of the likeness within each side: below it, the sides are two voices
 
 
@@ -24,10 +24,11 @@ def has_several_voices(clip: Clip, engine: Engine) -> bool:
     speech = np.flatnonzero(clip.speech)
     if len(speech) < 2 * _LEAST_CELLS * _CELL_FRAMES:
         return False
+    suspicious = np.interp(clip.quality.snr_db, _SNRS_DB, _SUSPICIOUS_CONTRASTS)
     for frames in np.array_split(speech, -(-len(speech) // _STRETCH_FRAMES)):
         contrast, inside = _oddest_part(clip.restored[frames] @ _CEPSTRA)
         outside = max(frames[: inside.start], frames[inside.stop :], key=len)
-        if contrast > _SUSPICIOUS_CONTRAST and _differ(clip, engine, frames[inside], outside):
+        if contrast > suspicious and _differ(clip, engine, frames[inside], outside):
             return True
     return False
 

@@ -109,7 +109,7 @@ def _name(members: Sequence[Heard]) -> str | None:
     names = sorted({each.result.candidates[0].speaker for each in members if each.result.candidates})
     if not names:
         return None
-    weights = np.array([each.speech_s for each in members])
+    weights = np.array([each.speech_s for each in members], float)
     weights /= weights.sum()
     thresholds = np.array([each.result.threshold for each in members], float)
     margins = (np.array([[each.llr(name) for each in members] for name in names]) - thresholds) @ weights
@@ -119,8 +119,8 @@ def _name(members: Sequence[Heard]) -> str | None:
 
 
 def _nearest(segment: Heard, speakers: Sequence[Speaker], home: Speaker | None) -> Speaker | None:
-    """Nobody gets a name that their own speech denies, and a segment is not compared with itself."""
-    if home and len(home.members) == 1:
+    """A segment keeps the name that it matched, takes none that its own speech denies, and is not its own witness."""
+    if home and (len(home.members) == 1 or (home.name and home.name == segment.result.speaker)):
         return home
     possible = [each for each in speakers if not each.name or segment.llr(each.name) > _DENYING_LLR]
     if not possible:
