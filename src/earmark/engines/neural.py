@@ -17,7 +17,9 @@ from earmark.fingerprint import digest
 from earmark.network.runtime import Network
 from earmark.quality import Quality
 
+_VERSION = 2  # counts changes to the code that alter stored statistics, voiceprints or features
 _CONTEXT_FRAMES = 10  # kept on either side of speech
+_NOISE_GAIN = 0.45  # networks learn on noisy speech: cleaning it harder takes it further from what they know
 # A voiceprint holds three prototypes, each a mix of its recordings' views: as recorded, then views.DEGRADED.
 _PROTOTYPES = np.array([
     [6, 2, 1, 0, 1, 1, 0],  # for clear clips
@@ -32,10 +34,11 @@ def whitening_file(network: Network) -> Path:
 
 
 def embed(network: Network, clip: Clip) -> Floats:
-    """The unit embedding of a clip's speech. The network hears it as it is: restored, it lost more than it gained."""
+    """The unit embedding of a clip's speech, with the bins that noise dominates lowered a little."""
     frames = clip.log_mel
     if network.window != "povey" and len(frames):
         frames = relative_log(mel_power(clip.samples, window=network.window))
+    frames = frames + np.log(_NOISE_GAIN + (1 - _NOISE_GAIN) * clip.speech_share)
     if clip.speech.any():
         frames = frames[moving_sum(clip.speech, 2 * _CONTEXT_FRAMES + 1) > 0]
     return unit(network.embed(frames))
@@ -61,18 +64,18 @@ class NeuralEngine:
         self.calibration = shipped(network.identity)
         path = whitening_file(network)
         self._whitening = np.load(path).astype(np.float32) if path.exists() else None
-        self.key = f"neural/{network.identity}/{digest(1, ANALYSIS_VERSION, path.exists() and self._whitening)}"
+        self.key = f"neural/{network.identity}/{digest(_VERSION, ANALYSIS_VERSION, path.exists() and self._whitening)}"
 
-    def _sketch(self, clip: Clip) -> Floats:
+    def sketch(self, clip: Clip) -> Floats:
         embedding = embed(self.network, clip)
         return embedding if self._whitening is None else unit(embedding @ self._whitening)
 
     def features(self, clip: Clip) -> Arrays:
-        return {SKETCH: self._sketch(clip), "blend": _blend(clip.quality)}
+        return {SKETCH: self.sketch(clip), "blend": _blend(clip.quality)}
 
     def statistics(self, clip: Clip) -> Arrays:
         views = [clip, *(degraded_views(clip) if clip.quality.has_speech else [clip] * len(DEGRADED))]
-        return {"prototypes": _worth(clip.quality) * _PROTOTYPES @ np.array([self._sketch(view) for view in views])}
+        return {"prototypes": _worth(clip.quality) * _PROTOTYPES @ np.array([self.sketch(view) for view in views])}
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
         prototypes = unit(np.sum([each["prototypes"] for each in statistics], axis=0, dtype=np.float32))
