@@ -1,0 +1,1 @@
+"""The figures of the accuracy page: python -m benchmarks.accuracy DATA MODEL"""

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from toy import demo_audio
+
+from earmark import Audio, Recognizer
+from earmark.arrays import RATE_HZ
+from earmark.audio import load
+from earmark.clip import analyse
+from earmark.corpus import read_corpus
+from earmark.dsp import synthesis
+from earmark.dsp.channels import telephone
+from earmark.dsp.mixing import add_noise
+from earmark.engines import registry
+from earmark.engines.base import SKETCH
+from earmark.engines.views import DEGRADED, degraded_views
+
+
+@pytest.fixture(scope="module")
+def corpus(shared):
+    return read_corpus(shared / "data/an4/manifest.csv")
+
+
+@pytest.fixture(scope="module")
+def voices(corpus, model, tmp_path_factory):
+    speakers = {}
+    for each in corpus:
+        if each.role == "enroll":
+            speakers.setdefault(each.speaker, []).append(each)
+    with Recognizer(tmp_path_factory.mktemp("neural") / "voices.db", engine="neural", model=model) as recognizer:
+        list(recognizer.enroll_many({name: own[:3] for name, own in list(speakers.items())[:8]}, force=True))
+        yield recognizer
+
+
+def test_views_have_the_conditions_that_they_name():
+    for view, clip in zip(DEGRADED, degraded_views(analyse(demo_audio("ben", 1).samples)), strict=True):
+        assert (clip.quality.bandwidth_hz < 4200) == view.telephone
+        if view.snr_db is not None:
+            assert clip.quality.snr_db == pytest.approx(view.snr_db, abs=4)
+
+
+def test_a_noisy_call_is_nearer_to_the_matched_voiceprint_than_to_the_recording(model):
+    engine, speech = registry.create("neural", model), demo_audio("ada", 2).samples
+    enrolled = analyse(demo_audio("ada", 1).samples)
+    noise = synthesis.rumble(np.random.default_rng(0), len(speech), swell_db=1)
+    call = engine.features(analyse(telephone(add_noise(speech, noise, 5, rate_hz=RATE_HZ, seed=0), rate_hz=RATE_HZ)))
+    matched = engine.scorer([engine.voiceprint([engine.statistics(enrolled)])])([call]).item()
+    assert matched > call[SKETCH] @ engine.features(enrolled)[SKETCH] + 0.03
+
+
+def test_real_voices_in_real_noise_are_named_and_strangers_are_not(voices, corpus, shared):
+    noise, names = load(shared / "data/noise/test/street.opus").samples, set(voices.gallery().names)
+    tests = [each for each in corpus if each.role == "test"][:240:2]
+    noisy = (add_noise(each.load().samples, noise, 10, rate_hz=RATE_HZ, seed=at) for at, each in enumerate(tests))
+    results = list(zip(tests, voices.identify_many(Audio(each, RATE_HZ) for each in noisy), strict=True))
+    assert np.mean([result.speaker == each.speaker for each, result in results if each.speaker in names]) > 0.7
+    assert np.mean([result.speaker is not None for each, result in results if each.speaker not in names]) <= 0.03
+
+
+def test_a_minute_of_any_noise_names_nobody(voices, shared):
+    for path in sorted((shared / "data/noise/test").iterdir()):
+        minute = Audio(np.resize(load(path, end_s=60).samples, 60 * RATE_HZ), RATE_HZ)
+        assert voices.identify(minute).speaker is None, path.name

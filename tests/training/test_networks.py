@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from toy import demo_audio
+
+from earmark.arrays import RATE_HZ
+from earmark.training.neural import whitening
+from earmark.training.restorer_examples import Utterance, batch
+from earmark.training.scenes import Scenery, band_powers
+
+
+@pytest.fixture(scope="module")
+def pool():
+    return [Utterance.label(demo_audio(name, 1).samples) for name in ("ada", "ben", "cleo")]
+
+
+@pytest.fixture(scope="module")
+def scenery(pool):
+    return Scenery([np.random.default_rng(0).standard_normal(RATE_HZ)], [each.samples for each in pool], ())
+
+
+def test_whitening_shrinks_the_direction_that_conditions_move():
+    rng = np.random.default_rng(0)
+    speakers = rng.standard_normal((50, 1, 1, 8)) + 0.1 * rng.standard_normal((50, 4, 3, 8))
+    speakers[:, :, 1:, 0] += 3
+    gains = np.linalg.norm(whitening(list(speakers)), axis=1)
+    assert gains[0] < gains[1:].min() / 3
+
+
+def test_every_noise_has_unit_power_in_the_telephone_band(scenery):
+    rng = np.random.default_rng(0)
+    np.testing.assert_allclose([band_powers(scenery.noise(rng, RATE_HZ)).mean() for _ in range(30)], 1, rtol=1e-3)
+
+
+def test_examples_put_the_voice_where_the_speech_is(pool, scenery):
+    arrays = batch(np.random.default_rng(0), pool, scenery, size=30, frames=200)
+    assert arrays["heard"].shape == arrays["clean"].shape == arrays["share"].shape == (30, 200, 80)
+    assert all(np.isfinite(each).all() for each in arrays.values())
+    speech = arrays["speech"] > 0
+    assert arrays["share"][speech].mean() > 10 * arrays["share"][~speech].mean()
+
+
+def test_the_restorer_trains_and_exports(cli, examples, tmp_path):
+    pytest.importorskip("torch", reason="only retraining the restorer needs torch")
+    import onnxruntime
+
+    result = cli("train", "restorer", examples / "voices", "--steps", 2, "--out", tmp_path / "restorer.onnx")
+    assert result.exit_code == 0, result.stderr
+    outputs = onnxruntime.InferenceSession(tmp_path / "restorer.onnx").run(None, {"heard": np.ones((1, 30, 80), "f")})
+    assert [each.shape for each in outputs] == [(1, 30, 80), (1, 30, 80), (1, 30)]
