@@ -23,18 +23,18 @@ CLIPS = Path(__file__).parents[1] / "src" / "earmark" / "demo" / "clips"
 RATE_HZ = 16_000
 PAUSE_S = 0.25
 VOICES = {
-    "ada": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+    "ada": "en/en_GB/cori/high/en_GB-cori-high.onnx",
     "ben": "en/en_US/john/medium/en_US-john-medium.onnx",
-    "cleo": "en/en_GB/cori/high/en_GB-cori-high.onnx",
+    "cleo": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
 }
 # No sentence is said twice, so that nothing can be recognised by its words.
 SENTENCES = {
     "ada": [
-        "The ferry leaves at half past seven, unless the fog is too thick to see the harbour wall.",
-        "Please put the blue jug back on the shelf, just above the box of old photographs.",
-        "We measured the garden twice, and both times the answer was thirty four yards.",
-        "Could you call me back tomorrow morning, before the meeting with the new neighbours?",
-        "A cold wind came over the hill, and the children ran home for their winter coats.",
+        "Fresh bread and a little cheese would be quite enough for the journey north.",
+        "The library shuts early in August, so you should bring those books back soon.",
+        "She painted the front door yellow, which gave the whole street something to talk about.",
+        "Good evening, I would like to ask about the order that I placed last week.",
+        "After the storm we found a small wooden boat lying in the middle of the field.",
     ],
     "ben": [
         "My brother fixed the kitchen clock on Thursday, but it still runs five minutes slow.",
@@ -44,11 +44,11 @@ SENTENCES = {
         "The parcel was too heavy to carry, so we pushed it along the path in a wheelbarrow.",
     ],
     "cleo": [
-        "Fresh bread and a little cheese would be quite enough for the journey north.",
-        "The library shuts early in August, so you should bring those books back soon.",
-        "She painted the front door yellow, which gave the whole street something to talk about.",
-        "Good evening, I would like to ask about the order that I placed last week.",
-        "After the storm we found a small wooden boat lying in the middle of the field.",
+        "The ferry leaves at half past seven, unless the fog is too thick to see the harbour wall.",
+        "Please put the blue jug back on the shelf, just above the box of old photographs.",
+        "We measured the garden twice, and both times the answer was thirty four yards.",
+        "Could you call me back tomorrow morning, before the meeting with the new neighbours?",
+        "A cold wind came over the hill, and the children ran home for their winter coats.",
     ],
 }
 

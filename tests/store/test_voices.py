@@ -145,6 +145,6 @@ def test_a_store_of_format_1_still_opens(tmp_path):
             ("1.wav", 3),
             ("2.wav", 2),
         ]
-        nearest = [voices.identify(demo_clip(name, 2)).candidates[0].speaker for name in ("ada", "ben")]
+        nearest = [voices.identify(demo_clip(name, 2)).candidates[0].speaker for name in ("cleo", "ben")]
         assert nearest == ["Zoë", "ben"]
         assert voices.enroll("ben", demo_clip("ben", 3)).recordings == 3

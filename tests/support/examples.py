@@ -12,7 +12,7 @@ RATE = 16_000
 VOICES = ("ada", "ben", "cleo")
 SUBTITLES = """1
 00:00:00,300 --> 00:00:04,000
-Could you call me back tomorrow morning?
+I would like to ask about my order.
 
 2
 00:00:06,000 --> 00:00:10,000
