@@ -141,7 +141,7 @@ class Corpus:
         )
 
     def _once(self, key: tuple[Any, ...], compute: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-        keys = [(*key, id(item)) for item in items]
+        keys = [(*key, repr(item)) for item in items]
         missing = {each: item for each, item in zip(keys, items, strict=True) if each not in self._kept}
         self._kept.update(zip(missing, ordered_map(compute, missing.values()), strict=True))
         return [self._kept[each] for each in keys]

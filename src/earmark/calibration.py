@@ -18,6 +18,7 @@ THRESHOLD_SNRS_DB = (1, 13, 27)  # thresholds are measured on the clips nearest 
 _COHORT_SPEAKERS = (5, 20)  # a gallery begins to serve as the cohort, and does so fully
 _NEIGHBOUR_SHARE = 0.2
 _NEIGHBOUR_WEIGHT = 0.9
+_CROWD_MARGIN = 1.5  # a large gallery errs on sound-alikes, and any one corpus holds too few of those to measure
 
 
 def narrowness(bandwidth_hz: Floats | float) -> Floats:
@@ -100,7 +101,10 @@ class Calibration:
 
     def threshold(self, clip: Quality, *, false_accept: float, trials: float, cohort: float = 0) -> float:
         """The llr that a stranger's best of `trials` comparisons exceeds with probability `false_accept` at most."""
-        alone, crowd = (each.threshold(clip.snr_db, false_accept / max(trials, 1)) for each in (self.alone, self.crowd))
+        # At one threshold, strangers pass about twice as often by telephone, and on a second of speech.
+        caution = (1 + float(narrowness(clip.bandwidth_hz))) * float(np.interp(clip.speech_s, (1, 2), (2, 1)))
+        rate = false_accept / max(trials, 1) / caution
+        alone, crowd = self.alone.threshold(clip.snr_db, rate), self.crowd.threshold(clip.snr_db, rate / _CROWD_MARGIN)
         return cohort * crowd + (1 - cohort) * alone
 
     def to_json(self) -> str:
