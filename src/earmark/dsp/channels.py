@@ -7,6 +7,7 @@ import soxr
 from scipy import signal
 
 from earmark.arrays import Floats
+from earmark.dsp.synthesis import decaying
 
 TELEPHONE_BAND_HZ = (300, 3400)
 TELEPHONE_RATE_HZ = 8000
@@ -54,7 +55,6 @@ def reverberate(samples: Floats, response: Floats) -> Floats:
 
 
 def synthetic_room(*, rate_hz: int, reverberation_s: float, direct_db: float, seed: int) -> Floats:
-    """A direct path, then noise that decays by 60 dB in `reverberation_s` and holds `direct_db` less energy."""
-    times_s = np.arange(1, round(reverberation_s * rate_hz)) / rate_hz
-    tail = np.random.default_rng(seed).standard_normal(len(times_s)) * 10 ** (-3 * times_s / reverberation_s)
-    return np.append(1, tail * 10 ** (-direct_db / 20) / np.linalg.norm(tail)).astype(np.float32)
+    """A direct path, `direct_db` above decaying white noise. For testing: the engines learn on `room_response`."""
+    echoes = np.append(0, np.random.default_rng(seed).standard_normal(round(reverberation_s * rate_hz) - 1))
+    return decaying(echoes, rate_hz=rate_hz, reverberation_s=reverberation_s, direct_db=direct_db).astype(np.float32)

@@ -65,10 +65,14 @@ def room_response(rng: np.random.Generator, *, reverberation_s: float, direct_db
     times_s = np.arange(int(reverberation_s * 0.8 * RATE_HZ)) / RATE_HZ
     hiss = rng.standard_normal(len(times_s))
     bass = np.convolve(hiss, np.hanning(9) / 4, "same")
-    tail = (bass + (hiss - bass) * 10 ** (-rng.uniform(0, 3) * times_s / reverberation_s)) * 10 ** (
-        -3 * times_s / reverberation_s
-    )
-    tail[: rng.integers(16, 160)] = 0
+    echoes = bass + (hiss - bass) * 10 ** (-rng.uniform(0, 3) * times_s / reverberation_s)
+    echoes[: rng.integers(16, 160)] = 0
+    return decaying(echoes, rate_hz=RATE_HZ, reverberation_s=reverberation_s, direct_db=direct_db)
+
+
+def decaying(echoes: Floats, *, rate_hz: int, reverberation_s: float, direct_db: float) -> Floats:
+    """A direct path in place of the silent first echo. The rest fall by 60 dB in `reverberation_s`."""
+    tail = echoes * 10 ** (-3 * (np.arange(len(echoes)) / rate_hz) / reverberation_s)
     tail *= 10 ** (-direct_db / 20) / np.linalg.norm(tail)
     tail[0] = 1
     return tail

@@ -1,6 +1,5 @@
 """Who may use the service: this machine's own pages and programs, or whoever holds the token."""
 
-import ipaddress
 import re
 import secrets
 
@@ -8,6 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from earmark.addresses import is_loopback
 from earmark.errors import InputError
 from earmark.server.failures import Refused, response_to
 
@@ -18,13 +18,6 @@ TOKEN_PROTOCOL = "token."  # a browser cannot set a WebSocket's headers, so it o
 _PUBLIC = re.compile(r"/(|health|docs|openapi\.json|(page|docs-assets)/.*)")
 _POLICY = "default-src 'self'; img-src 'self' data:; media-src blob:; base-uri 'none'; frame-ancestors 'none'"
 _DOCS_POLICY = f"{_POLICY}; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def check_token(token: str | None) -> None:

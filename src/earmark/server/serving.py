@@ -5,10 +5,10 @@ import socket
 
 import uvicorn
 
+from earmark.addresses import is_loopback
 from earmark.errors import CalibrationError, InputError
 from earmark.recognizer import Recognizer
 from earmark.server.app import create_app
-from earmark.server.guard import is_loopback
 from earmark.server.limits import Limits
 
 SHUTDOWN_GRACE_S = 10

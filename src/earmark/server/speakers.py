@@ -84,7 +84,6 @@ def drop_recording(service: Current, id: RecordingId) -> None:
 
 
 def _excerpts(files: Sequence[io.BytesIO], ranges: str, channel: int | None, limits: Limits) -> Sequence[Source]:
-
     if len(files) != 1:
         raise InputError("ranges apply to one file, not to several")
     spans = [(float(start_s), float(end_s)) for start_s, end_s in (each.split("-") for each in ranges.split(","))]

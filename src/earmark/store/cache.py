@@ -87,9 +87,8 @@ class EngineCache:
                 "INSERT OR IGNORE INTO sketches (speaker, engine, sketch) VALUES (?, ?, ?)",
                 (*owner, sketch_of(voiceprint)),
             )
-            return connection.execute("SELECT id FROM voiceprints WHERE speaker = ? AND engine = ?", owner).fetchone()[
-                0
-            ]
+            saved = connection.execute("SELECT id FROM voiceprints WHERE speaker = ? AND engine = ?", owner)
+            return saved.fetchone()[0]
 
     def save_pairs(self, voiceprint_ids: Sequence[int | None], pairs: Mapping[tuple[int, int], Arrays]) -> None:
         with self._store.writing() as connection:

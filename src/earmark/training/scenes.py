@@ -9,8 +9,9 @@ from scipy.signal import butter, sosfilt
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.dsp import synthesis
+from earmark.dsp.channels import TELEPHONE_BAND_HZ
 
-_SPEECH_BAND = butter(2, [300, 3400], "bandpass", fs=RATE_HZ, output="sos")
+_SPEECH_BAND = butter(2, TELEPHONE_BAND_HZ, "bandpass", fs=RATE_HZ, output="sos")
 
 
 def at_speed(samples: Floats, speed: float) -> Floats:
