@@ -106,6 +106,14 @@ def test_bulk_enrolment_keeps_the_good_and_names_the_bad(tmp_path):
     assert reports == [("Enrolling", done, 6) for done in range(1, 7)]
 
 
+def test_bulk_enrolment_works_whether_or_not_its_result_is_read(empty):
+    held = []
+    empty.enroll_many(
+        {"ada": [hiss(0)], "ben": [hiss(1)]}, force=True, on_saved=lambda _: held.append(len(empty.speakers()))
+    )
+    assert held == [1, 2]
+
+
 def test_a_speaker_with_more_recordings_than_one_commit_takes(empty):
     clips = [hiss(seed) for seed in range(RECORDINGS_PER_COMMIT + 2)]
     (enrolment,) = empty.enroll_many({"ada": [*clips, clips[0]]}, force=True)
@@ -134,7 +142,7 @@ def test_compare_touches_no_store(monkeypatch, tmp_path):
         lambda voices: Recognizer(false_accept=float("nan")),
         lambda voices: voices.identify(SILENCE, false_accept=1e-320),
         lambda voices: voices.enroll("ada"),
-        lambda voices: list(voices.enroll_many({"ada": "a.wav"})),
+        lambda voices: voices.enroll_many({"ada": "a.wav"}),
         lambda voices: voices.identify(SILENCE, top=0),
         lambda voices: voices.identify_many("a.wav"),
     ],
@@ -167,7 +175,7 @@ def test_an_unknown_network_says_what_it_needs_and_then_calibrates_from_the_stor
     voices.enroll("ada", demo_audio("ada", 1))
     with pytest.raises(CalibrationError, match="enrol 10 speakers with 3 recordings each"):
         voices.identify(demo_audio("ada", 2))
-    list(voices.enroll_many({f"s{i}": [hiss(3 * i + k) for k in range(3)] for i in range(10)}, force=True))
+    voices.enroll_many({f"s{i}": [hiss(3 * i + k) for k in range(3)] for i in range(10)}, force=True)
     for recognizer in (voices, Recognizer(voices.store.path, engine=ToyEngine(calibrated=False))):
         assert recognizer.identify(demo_audio("ada", 2)).candidates
     assert fitted_on == [[f"s{i}" for i in range(10) for _ in range(3)]]

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -88,10 +88,18 @@ class Recognizer:
         return self._enroller(force).all_or_nothing(name, excerpts)
 
     def enroll_many(
-        self, speakers: Mapping[str, Sequence[Source | Recording]], *, force: bool = False
-    ) -> Iterator[Enrolment]:
-        """Enrol on all cores as the result is iterated. A bad recording goes to `refused` and stops nothing."""
-        return self._enroller(force).each(speakers)
+        self,
+        speakers: Mapping[str, Sequence[Source | Recording]],
+        *,
+        force: bool = False,
+        on_saved: Callable[[Enrolment], None] = lambda enrolment: None,
+    ) -> list[Enrolment]:
+        """Enrol on all cores. A bad recording goes to `refused` and stops nothing. `on_saved` hears of each speaker."""
+        enrolments = []
+        for enrolment in self._enroller(force).each(speakers):
+            on_saved(enrolment)
+            enrolments.append(enrolment)
+        return enrolments
 
     def identify(
         self,

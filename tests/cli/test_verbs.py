@@ -90,6 +90,8 @@ def test_the_exit_status_is_the_verdict(cli, enrolled, words, file, status):
         ("identify ada1.wav --db ada2.wav", "ada2.wav"),
         ("identify ada1.wav --engine auto --model ada2.wav", "ada2.wav"),
         ("enroll ada", "give a name and audio files"),
+        ("enroll ada1.wav ada2.wav", "the name first"),
+        ("compare ada1.wav ada2.wav --db typo.db", "no store"),
         ("enroll ada --from voices", "--from"),
         ("enroll --from ada1.wav", "not UTF-8"),
         ("enroll dan silence.wav", "no speech"),
@@ -112,6 +114,23 @@ def test_reading_a_missing_store_creates_nothing(cli, workspace, words):
     assert result.exit_code == 2
     assert "voices.db" in result.stderr
     assert not (workspace / "new").exists()
+
+
+@pytest.mark.parametrize("words", ["enroll --from", "index", "speakers export ada", "evaluate voices --out"])
+def test_an_empty_argument_does_not_stand_for_the_working_folder(cli, enrolled, words):
+    result = cli(*words.split(), "")
+    assert result.exit_code == 2
+    assert "is empty" in result.stderr
+
+
+def test_a_pipe_named_by_its_path_can_be_read_twice(cli, workspace):
+    reader, writer = os.pipe()
+    write(f"{workspace}/short.flac", load("ada1.wav", end_s=2, rate=8000))
+    os.write(writer, (workspace / "short.flac").read_bytes())
+    os.close(writer)
+    result = cli("enroll", "ada", f"/dev/fd/{reader}", "--range", "0-1", "--range", "1-2", "--force", "--json")
+    os.close(reader)
+    assert records(result)[0]["added"] == 2
 
 
 def test_enrolling_again_changes_nothing_and_force_takes_silence(cli, enrolled):

@@ -105,7 +105,7 @@ def test_erased_bytes_are_nowhere_in_the_folder(voices, erase):
     # In shuffled order, so that rows move between pages.
     names = [f"speaker {number:03} {'x' * number}" for number in np.random.default_rng(0).permutation(40)]
     speakers = {name: [hiss(seed), hiss(seed + 100)] for seed, name in enumerate(names)}
-    assert len(list(voices.enroll_many(speakers, force=True))) == 40
+    assert len(voices.enroll_many(speakers, force=True)) == 40
     voices.gallery()
     Recognizer(voices.store.path, engine=ToyEngine("toy/2")).gallery()
     before = stored_values(voices)

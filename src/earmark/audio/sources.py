@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -44,16 +44,24 @@ def seekable_file(source: Encoded) -> Iterator[IO[bytes]]:
                 f"a {type(source).__name__} is not audio: pass a path, bytes, a binary file or Audio(samples, rate)"
             )
         if not (hasattr(file, "seekable") and file.seekable()):
-            file = io.BytesIO(drain(file))
+            file = drain(file)
         file.seek(0)
         yield file
 
 
-def drain(pipe: IO[bytes]) -> bytes:
-    """All that a pipe holds. Most containers cannot be decoded without seeking."""
+@contextmanager
+def rereadable(source: Source) -> Iterator[Source]:
+    """For work that reads a source more than once, which a pipe would not allow."""
+    with nullcontext(source) if isinstance(source, Audio) else seekable_file(source) as opened:
+        yield opened
+
+
+def drain(pipe: IO[bytes]) -> io.BytesIO:
+    """All that a pipe holds, under its name. Most containers cannot be decoded without seeking."""
     buffer = io.BytesIO()
+    buffer.name = name_of(pipe)
     while chunk := pipe.read(1 << 20):
         buffer.write(chunk)
         if buffer.tell() > MAX_PIPED_BYTES:
             raise LimitError(f"piped audio is limited to {MAX_PIPED_BYTES >> 30} GiB; name a file instead")
-    return buffer.getvalue()
+    return buffer

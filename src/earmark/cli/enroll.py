@@ -1,6 +1,7 @@
 """enroll: one speaker from files, or many from a corpus."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,16 +52,18 @@ def enroll(
         raise InputError("with --from, names, files, channels and times come from the corpus alone")
     with options.open_recognizer(db, engine, model) as (voices, _):
         if corpus:
-            _announce(voices.enroll_many(_by_speaker(corpus), force=force), json=json)
+            enrolments = voices.enroll_many(_by_speaker(corpus), force=force, on_saved=partial(_announce, json=json))
+            if any(each.refused for each in enrolments):
+                raise typer.Exit(ERROR)
             return
-        if name is None or not files:
-            raise InputError("give a name and audio files (`earmark enroll ada ada1.wav`), or --from")
+        if name is None or not files or options.is_audio_file(name):
+            raise InputError("give a name and audio files, the name first (`earmark enroll ada ada1.wav`), or --from")
         sources: Iterable[Source] = map(options.source_of, options.audio_files(files))
         if ranges:
             if start is not None or end is not None:
                 raise InputError("give --range, or --start and --end, not both")
             sources, channel = _excerpts(list(sources), ranges, channel), None
-        _announce([voices.enroll(name, *sources, force=force, channel=channel, start_s=start, end_s=end)], json=json)
+        _announce(voices.enroll(name, *sources, force=force, channel=channel, start_s=start, end_s=end), json=json)
 
 
 def _excerpts(sources: list["Source"], ranges: list[str], channel: int | None) -> list["Audio"]:
@@ -84,19 +87,14 @@ def _by_speaker(corpus: Path) -> dict[str, list["Recording"]]:
     return speakers
 
 
-def _announce(enrolments: Iterable["Enrolment"], *, json: bool) -> None:
-    failed = False
-    for enrolment in enrolments:
-        for refusal in enrolment.refused:
-            failed = True
-            notice(f"error: {refusal.error}")
-        if json:
-            print_json(enrolment.to_dict())
-            continue
-        repeats = f", {enrolment.repeated} there already" if enrolment.repeated else ""
-        say(
-            f"{enrolment.speaker}: {count(enrolment.added, 'recording')} added{repeats}; "
-            f"{enrolment.speech_s:.1f} s of speech in {count(enrolment.recordings, 'recording')}"
-        )
-    if failed:
-        raise typer.Exit(ERROR)
+def _announce(enrolment: "Enrolment", *, json: bool) -> None:
+    for refusal in enrolment.refused:
+        notice(f"error: {refusal.error}")
+    if json:
+        print_json(enrolment.to_dict())
+        return
+    repeats = f", {enrolment.repeated} there already" if enrolment.repeated else ""
+    say(
+        f"{enrolment.speaker}: {count(enrolment.added, 'recording')} added{repeats}; "
+        f"{enrolment.speech_s:.1f} s of speech in {count(enrolment.recordings, 'recording')}"
+    )

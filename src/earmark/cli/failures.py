@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from earmark.cli.output import notice, notices_on_stderr
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, InputError
 
 NOT_ACCEPTED = 1
 ERROR = 2
@@ -23,6 +23,9 @@ class Guarded(TyperGroup):
         try:
             with notices_on_stderr():
                 try:
+                    # As a path, an unset shell variable would stand for the whole working folder.
+                    if "" in ctx.args:
+                        raise InputError("one of the arguments is empty; is a shell variable not set?")
                     super().invoke(ctx)
                 finally:
                     sys.stdout.flush()

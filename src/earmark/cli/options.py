@@ -55,13 +55,23 @@ End = Annotated[float | None, typer.Option("--end", parser=seconds, metavar="TIM
 
 def source_of(argument: str | Path) -> "Source":
     """The audio that a command-line argument stands for: a file, or standard input for `-`."""
-    if str(argument) != STDIN:
-        return argument
     from earmark.audio.sources import drain
 
+    if str(argument) != STDIN:
+        if not Path(argument).is_fifo():
+            return argument
+        with Path(argument).open("rb") as pipe:  # such as <(ffmpeg ...), which can be read only once
+            return drain(pipe)
     if sys.stdin.isatty():
         raise InputError("'-' stands for audio piped to standard input, which is a terminal")
     return drain(sys.stdin.buffer)
+
+
+def is_audio_file(argument: str) -> bool:
+    """Whether what should be a name is an existing file with the ending of audio."""
+    from earmark.audio.finding import AUDIO_SUFFIX
+
+    return bool(AUDIO_SUFFIX.fullmatch(Path(argument).suffix)) and Path(argument).is_file()
 
 
 def audio_files(arguments: list[str]) -> list[str]:
@@ -70,7 +80,7 @@ def audio_files(arguments: list[str]) -> list[str]:
 
     files = []
     for argument in arguments:
-        is_folder = argument not in (STDIN, "") and Path(argument).is_dir()
+        is_folder = argument != STDIN and Path(argument).is_dir()
         found = list(map(str, find_audio([argument]))) if is_folder else [argument]
         if not found:
             raise InputError(f"{argument} holds no audio files")

@@ -109,6 +109,7 @@ def compare(
         result = recognizer.compare(*sources, engine=engine, model=model, false_accept=false_accept)
     else:
         with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
+            voices.store.generation()  # a mistyped store would otherwise mean the shipped calibration
             result = voices.compare(*sources)
     subject = f"{first} and {second}" + (" are the same voice" if result.accepted else " as one voice")
     _conclude(result, {"file": second, "reference": first}, subject, json=json)

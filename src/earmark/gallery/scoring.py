@@ -83,7 +83,8 @@ class Gallery:
     def calibration(self) -> Calibration:
         if self._calibration is None:
             raise CalibrationError(
-                "earmark ships no calibration for this network: fit one with `earmark calibrate` on labelled recordings"
+                "earmark ships no calibration for this network: fit one with `earmark calibrate` on labelled "
+                "recordings, and name the store that holds it (--db)"
             )
         return self._calibration
 
