@@ -118,6 +118,11 @@ class TestCommand:
         assert (samples.shape, rate) == ((22051, 2), 22050)
         assert samples.std() < 0.01
 
+    def test_a_float_file_past_full_scale_is_turned_down_and_not_clipped(self, cli):
+        soundfile.write("loud.wav", 100 * voice(8000), 8000, "FLOAT")
+        assert cli("enhance", "loud.wav", "out.wav").exit_code == 0
+        assert np.corrcoef(load("out.wav").samples, voice(8000))[0, 1] > 0.99
+
     @pytest.mark.parametrize(
         ("source", "target", "message"),
         [

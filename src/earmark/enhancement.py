@@ -1,8 +1,8 @@
 """Take noise out of a recording, by the method of Wang et al. or one of its two baselines."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
@@ -20,12 +20,13 @@ from earmark.audio import (
     name_of,
     write_blocks,
 )
-from earmark.audio.sources import seekable_file
+from earmark.audio.sources import rereadable
 from earmark.dsp.piecewise import Enhancer, enhance_blocks
 from earmark.dsp.subspace import ConventionalSubspace, PerceptualSubspace
 from earmark.dsp.subtraction import SpectralSubtraction
 from earmark.errors import InputError
 from earmark.outputs import check_output
+from earmark.results import Progress, no_progress
 
 Method = Literal["perceptual", "subspace", "subtraction"]
 METHODS: dict[Method, Enhancer] = {
@@ -55,21 +56,24 @@ def enhance_file(
     *,
     method: Method = "perceptual",
     noise: Source | None = None,
-    progress: Callable[[str, float, float | None], None] | None = None,
+    progress: Progress = no_progress,
 ) -> None:
     """Like `enhance`, but in bounded memory, into a file in the format that its suffix names."""
     check_output(target, [each for each in (source, noise) if isinstance(each, str | os.PathLike)])
-    with _enhancing(source, method, noise, MAX_RECORDING_S) as (layout, blocks):
+    with rereadable(source) as opened:
+        # Float files may go past full scale, where the 16-bit result would clip.
+        peak = max((float(np.abs(block).max()) for block in channel_blocks(opened)), default=0)
+        with _enhancing(opened, method, noise, MAX_RECORDING_S) as (layout, blocks):
+            turned_down = (block / max(peak, 1) for block in blocks)
+            write_blocks(target, _reported(turned_down, layout, progress), rate=layout.rate, channels=layout.channels)
 
-        def reported() -> Iterator[Floats]:
-            done_s = 0.0
-            for block in blocks:
-                yield block
-                done_s += len(block) / layout.rate
-                if progress:
-                    progress("enhancing", done_s, layout.duration_s)
 
-        write_blocks(target, reported(), rate=layout.rate, channels=layout.channels)
+def _reported(blocks: Iterator[Floats], layout: Description, progress: Progress) -> Iterator[Floats]:
+    done_s = 0.0
+    for block in blocks:
+        yield block
+        done_s += len(block) / layout.rate
+        progress("Enhancing", round(done_s), round(max(layout.duration_s or 0, done_s)))
 
 
 @contextmanager
@@ -78,7 +82,7 @@ def _enhancing(
 ) -> Iterator[tuple[Description, Iterator[Floats]]]:
     if method not in METHODS:
         raise InputError(f"there is no enhancement method named {method!r}: choose from {', '.join(METHODS)}")
-    with _rereadable(source) as opened:
+    with rereadable(source) as opened:
         layout = describe(opened)
         sample = None if noise is None else _noise_sample(noise, layout)
         blocks = channel_blocks(opened, max_s=max_s)
@@ -87,7 +91,7 @@ def _enhancing(
 
 def _noise_sample(noise: Source, layout: Description) -> Floats:
     """(samples, channels): channel for channel where the counts agree, else the noise's mix for each."""
-    with _rereadable(noise) as opened:
+    with rereadable(noise) as opened:
         channels = range(layout.channels) if describe(opened).channels == layout.channels else [None] * layout.channels
         tracks = [load(opened, channel=each, end_s=USED_NOISE_S, rate=layout.rate).samples for each in channels]
     if len(tracks[0]) < MIN_NOISE_S * layout.rate:
@@ -95,10 +99,3 @@ def _noise_sample(noise: Source, layout: Description) -> Floats:
     if not np.any(tracks):
         raise InputError(f"{name_of(noise)} is silent in its first {USED_NOISE_S:g} s, so it is no noise sample")
     return np.stack(tracks, axis=1)
-
-
-@contextmanager
-def _rereadable(source: Source) -> Iterator[Source]:
-    """The header is read before the samples, which a pipe would not allow."""
-    with nullcontext(source) if isinstance(source, Audio) else seekable_file(source) as opened:
-        yield opened

@@ -5,8 +5,8 @@ import pytest
 import soundfile
 from media import tone
 
-from earmark.audio import Audio, find_audio, load, write, write_blocks
-from earmark.errors import AudioError
+from earmark.audio import Audio, find_audio, load, write, write_blocks, writing
+from earmark.errors import AudioError, LimitError
 
 AUDIO = Audio(tone(), 16_000)
 
@@ -50,3 +50,12 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(AudioError, match=r"choose from \.wav"):
         write(tmp_path / "a.xyz", AUDIO)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.wav", "old")]
+
+
+def test_wav_that_would_outgrow_its_header_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "MAX_WAV_BYTES", 2 * AUDIO.samples.size)
+    write(tmp_path / "fits.wav", AUDIO)
+    write_blocks(tmp_path / "long.flac", [AUDIO.samples] * 2, rate=16_000, channels=1)
+    with pytest.raises(LimitError, match="flac"):
+        write_blocks(tmp_path / "long.wav", [AUDIO.samples] * 2, rate=16_000, channels=1)
+    assert not (tmp_path / "long.wav").exists()

@@ -11,10 +11,11 @@ import soundfile
 from earmark.arrays import Floats
 from earmark.audio.decoding import BLOCK_FRAMES
 from earmark.audio.waveform import Audio
-from earmark.errors import AudioError
+from earmark.errors import AudioError, LimitError
 
 Target = str | os.PathLike[str] | IO[bytes]
 
+MAX_WAV_BYTES = (1 << 32) - 44  # libsndfile writes on past it, into a file whose header cannot say so
 WRITTEN_AS = {
     ".wav": ("WAV", "PCM_16"),
     ".flac": ("FLAC", "PCM_16"),
@@ -54,6 +55,8 @@ def _encode(file: IO[bytes] | int, blocks: Iterable[Floats], rate: int, channels
     try:
         with soundfile.SoundFile(own, "w", rate, channels, coding, format=container) as sound:
             for block in blocks:
+                if container == "WAV" and 2 * channels * (sound.frames + len(block)) > MAX_WAV_BYTES:
+                    raise LimitError("a WAV file holds 4 GiB at most, and this audio is longer: write .flac instead")
                 for start in range(0, len(block), BLOCK_FRAMES):  # one huge write overflows libvorbis's stack
                     sound.write(block[start : start + BLOCK_FRAMES])
     except soundfile.LibsndfileError as error:
