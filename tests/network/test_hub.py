@@ -7,7 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants
 
 from earmark.engines import registry
 from earmark.errors import ModelError
@@ -27,9 +27,9 @@ class Hub(BaseHTTPRequestHandler):
         if server.status is None:
             server.released.wait()
             return
-        body = b"" if self.path == PINNED_PATH else server.content
-        self.send_response(302 if self.path == PINNED_PATH else server.status)
-        self.send_header("Location", "/file")
+        body = b"" if self.path.endswith(PINNED_PATH) else server.content
+        self.send_response(302 if self.path.endswith(PINNED_PATH) else server.status)
+        self.send_header("Location", server.location)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[: server.sent_bytes])
@@ -42,7 +42,7 @@ class Hub(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.status, server.content, server.sent_bytes = [], 200, CONTENT, None
-        server.released = threading.Event()
+        server.released, server.location = threading.Event(), "/file"
         template = f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
@@ -127,3 +127,25 @@ def test_a_named_model_is_never_replaced(server, monkeypatch, tmp_path):
     with pytest.raises(ModelError, match=r"gone\.onnx"):
         registry.create("auto")
     assert not server.requests
+
+
+def test_the_proxy_of_the_environment_is_used_for_the_hub_and_for_the_file(server, monkeypatch):
+    origin = f"http://127.0.0.1:{server.server_port}"
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HTTP_PROXY", origin)
+    close_session()  # its client reads the environment when it is made
+    try:
+        assert hub.locate().read_bytes() == CONTENT
+    finally:
+        close_session()
+    assert [path for path, _ in server.requests] == [origin + PINNED_PATH, f"{origin}/file"]
+
+
+def test_a_redirect_to_another_server_is_followed(server):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as storage:
+        vars(storage).update(requests=[], status=200, content=CONTENT, sent_bytes=None, location="")
+        server.location = f"http://127.0.0.1:{storage.server_port}/blob?Signature=a%2Bb~&Expires=1"
+        threading.Thread(target=storage.handle_request, daemon=True).start()
+        assert hub.locate().read_bytes() == CONTENT
+    assert [path for path, _ in storage.requests] == ["/blob?Signature=a%2Bb~&Expires=1"]
