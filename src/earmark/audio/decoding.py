@@ -11,6 +11,7 @@ from typing import IO
 import soundfile
 
 from earmark.arrays import Floats
+from earmark.audio.callbacks import CallbackReader
 from earmark.audio.sources import Source, name_of, seekable_file
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError
@@ -46,9 +47,10 @@ def open_stream(source: Source) -> Iterator[Stream]:
             raise AudioError(f"{name} is empty")
         if head.startswith(b"NIST") and b"shorten" in head:
             raise AudioError(f"{name} is shorten-compressed SPHERE; convert it with `sph2pipe -f wav` first")
-        if sound := _open_with_libsndfile(file, head):
+        reader = CallbackReader(file)
+        if sound := _open_with_libsndfile(file, reader, head):
             with sound:
-                yield _libsndfile_stream(sound, name)
+                yield _libsndfile_stream(sound, reader, name)
         else:
             from earmark.audio.containers import container_stream
 
@@ -65,14 +67,15 @@ def _array_stream(audio: Audio) -> Stream:
     return Stream(audio.rate, audio.channels, len(samples), read_from)
 
 
-def _open_with_libsndfile(file: IO[bytes], head: bytes) -> soundfile.SoundFile | None:
+def _open_with_libsndfile(file: IO[bytes], reader: CallbackReader, head: bytes) -> soundfile.SoundFile | None:
     """None for what it cannot read, which includes files whose header has no length."""
     if not head.startswith(LIBSNDFILE_MAGIC) or _is_chained_ogg(file, head):
         return None
     file.seek(0)
     try:
-        # A descriptor spares Python callbacks. It is a copy because libsndfile closes it even when it fails.
-        sound = soundfile.SoundFile(os.dup(file.fileno()) if isinstance(file, io.FileIO) else file)
+        with reader.in_use():
+            # A descriptor spares Python callbacks. It is a copy because libsndfile closes it even when it fails.
+            sound = soundfile.SoundFile(os.dup(file.fileno()) if isinstance(file, io.FileIO) else reader)
     except soundfile.LibsndfileError:
         return None
     if 0 < sound.frames < UNKNOWN_FRAMES:
@@ -90,14 +93,16 @@ def _is_chained_ogg(file: IO[bytes], head: bytes) -> bool:
     return tail[tail.rfind(OGG_PAGE) :][OGG_SERIAL] != head[OGG_SERIAL]
 
 
-def _libsndfile_stream(sound: soundfile.SoundFile, name: str) -> Stream:
+def _libsndfile_stream(sound: soundfile.SoundFile, reader: CallbackReader, name: str) -> Stream:
     def read_from(first: int) -> Iterator[Floats]:
         position = 0
         try:
             if sound.seekable() and 0 < first < sound.frames:
-                position = sound.seek(first)
+                with reader.in_use():
+                    position = sound.seek(first)
             while max(position, first) < sound.frames:
-                block = sound.read(BLOCK_FRAMES, "float32", always_2d=True)
+                with reader.in_use():
+                    block = sound.read(BLOCK_FRAMES, "float32", always_2d=True)
                 if not len(block):
                     break
                 yield block[max(first - position, 0) :]

@@ -11,6 +11,7 @@ import soundfile
 
 from earmark.arrays import Arrays, Floats
 from earmark.audio import Audio
+from earmark.audio.callbacks import interrupts_deferred
 from earmark.errors import StoreError
 from earmark.quality import Quality
 
@@ -31,10 +32,11 @@ def encode_audio(audio: Audio) -> bytes:
     file = io.BytesIO()
     steps = audio.samples * _FLAC_FULL_SCALE
     exact = np.array_equal(steps, np.clip(np.rint(steps), -_FLAC_FULL_SCALE, _FLAC_FULL_SCALE - 1))
-    if exact and len(steps) and (audio.rate < 1 << 16 or audio.rate in _HIGH_FLAC_RATES_HZ):
-        soundfile.write(file, steps.astype(np.int32) << 8, audio.rate, "PCM_24", format="FLAC")
-    else:
-        soundfile.write(file, audio.samples, audio.rate, "FLOAT", format="WAV")
+    with interrupts_deferred():
+        if exact and len(steps) and (audio.rate < 1 << 16 or audio.rate in _HIGH_FLAC_RATES_HZ):
+            soundfile.write(file, steps.astype(np.int32) << 8, audio.rate, "PCM_24", format="FLAC")
+        else:
+            soundfile.write(file, audio.samples, audio.rate, "FLOAT", format="WAV")
     return file.getvalue()
 
 
