@@ -21,6 +21,13 @@ def test_folders_give_their_audio_in_order_and_nothing_else(tmp_path):
     assert list(find_audio([tmp_path])) == [tmp_path / name for name in wanted]
 
 
+def test_broken_links_stop_nothing_and_those_to_audio_pass(tmp_path):
+    for name, target in {"circle": "circle", "circle.wav": "circle.wav", "gone.wav": "nowhere"}.items():
+        (tmp_path / name).symlink_to(target)
+    (tmp_path / "z.wav").touch()
+    assert [path.name for path in find_audio([tmp_path])] == ["circle.wav", "gone.wav", "z.wav"]
+
+
 def test_named_files_pass_whatever_they_are(tmp_path):
     assert list(find_audio([tmp_path / "gone.txt"])) == [tmp_path / "gone.txt"]
 

@@ -57,6 +57,11 @@ def test_one_bad_file_in_a_folder_gets_its_line_and_the_others_their_results(cli
     assert "ada2.wav is not audio" in table.stderr
 
 
+def test_a_path_that_cannot_be_looked_at_stops_no_other(cli, enrolled):
+    result = cli("identify", "x" * 300, "ben4.wav", "--json")
+    assert [("error" in r, r.get("speaker")) for r in records(result)] == [(True, None), (False, "ben")]
+
+
 def test_standard_input_channels_and_times(cli, enrolled, workspace):
     assert cli("identify", "-", stdin=(workspace / "ada2.m4a").read_bytes()).stdout.startswith("-: ada (")
     assert cli("identify", "stereo.wav", "--channel", "1").stdout.startswith("stereo.wav: ben (")

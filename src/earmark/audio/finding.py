@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -16,10 +17,15 @@ AUDIO_SIGNATURE = re.compile(rb"RIFF....WAVE|fLaC\W|OggS\0|ID3[\2-\4]|NIST_1A|..
 def find_audio(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
     """The audio files under each folder, in order of name and without hidden ones. Other paths pass as they are.
 
-    A folder that cannot be listed passes too, so that reading it reports why.
+    A folder that cannot be listed passes too, and so does a broken link to audio, so that reading it reports why.
     """
     for path in map(Path, paths):
-        yield from _walk(path, ()) if path.is_dir() else [path]
+        yield from _walk(path, ()) if is_folder(path) else [path]
+
+
+def is_folder(path: str | os.PathLike[str]) -> bool:
+    """Path.is_dir raises where access is denied, and one such path must not stop the others."""
+    return os.path.isdir(path)  # noqa: PTH112
 
 
 def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
@@ -34,9 +40,13 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         if entry.name.startswith("."):
             continue
         path = folder / entry.name
-        if entry.is_dir():
+        try:
+            mode = entry.stat().st_mode
+        except OSError:
+            mode = stat.S_IFREG
+        if stat.S_ISDIR(mode):
             yield from _walk(path, (*ancestors, real))
-        elif entry.is_file() and (AUDIO_SUFFIX.fullmatch(path.suffix) or _starts_like_audio(path)):
+        elif stat.S_ISREG(mode) and (AUDIO_SUFFIX.fullmatch(path.suffix) or _starts_like_audio(path)):
             yield path
 
 

@@ -30,7 +30,7 @@ Level = Annotated[
     Literal["p56", "whole"],
     typer.Option(help="SNR by active level in the telephone band, or whole-file power.", rich_help_panel=CONDITIONS),
 ]
-Seed = Annotated[int, typer.Option(help="Picks each clip's noise and room.", rich_help_panel=CONDITIONS)]
+Seed = Annotated[int, typer.Option(min=0, help="Picks each clip's noise and room.", rich_help_panel=CONDITIONS)]
 Speakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="Enrol only N speakers.", rich_help_panel=SPLIT)]
 TestFiles = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Test only N files per speaker.", rich_help_panel=SPLIT)

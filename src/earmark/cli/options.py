@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,10 +58,11 @@ def source_of(argument: str | Path) -> "Source":
     from earmark.audio.sources import drain
 
     if str(argument) != STDIN:
-        if not Path(argument).is_fifo():
-            return argument
-        with Path(argument).open("rb") as pipe:  # such as <(ffmpeg ...), which can be read only once
-            return drain(pipe)
+        with suppress(OSError):  # reading the file reports it
+            if Path(argument).is_fifo():  # such as <(ffmpeg ...), which can be read only once
+                with Path(argument).open("rb") as pipe:
+                    return drain(pipe)
+        return argument
     if sys.stdin.isatty():
         raise InputError("'-' stands for audio piped to standard input, which is a terminal")
     return drain(sys.stdin.buffer)
@@ -76,12 +77,11 @@ def is_audio_file(argument: str) -> bool:
 
 def audio_files(arguments: list[str]) -> list[str]:
     """Files as they were typed, and the audio files under each folder."""
-    from earmark.audio import find_audio
+    from earmark.audio.finding import find_audio, is_folder
 
     files = []
     for argument in arguments:
-        is_folder = argument != STDIN and Path(argument).is_dir()
-        found = list(map(str, find_audio([argument]))) if is_folder else [argument]
+        found = list(map(str, find_audio([argument]))) if argument != STDIN and is_folder(argument) else [argument]
         if not found:
             raise InputError(f"{argument} holds no audio files")
         files += found
