@@ -16,7 +16,6 @@ _NEAR_SPEAKER = 0.3  # likeness that lets a segment join the nearest speaker
 _FOUNDER_S = 2.0  # the speech that a segment needs to found a speaker
 _LEAST_STRAY_S = 0.75  # less than this, and like nobody, is more often a laugh or a cough than a further person
 _DENYING_LLR = -2.0
-_POOLING_LLR = 1.5
 _CANDIDATES = 10
 _BATCH = 300  # so many segments at a time join the groups so far, which keeps time and memory linear
 
@@ -106,16 +105,14 @@ def _named(groups: Sequence[Speaker]) -> list[Speaker]:
 
 
 def _name(members: Sequence[Heard]) -> str | None:
+    """The name whose llr is over the threshold on average, by seconds of speech."""
     names = sorted({each.result.candidates[0].speaker for each in members if each.result.candidates})
     if not names:
         return None
     weights = np.array([each.speech_s for each in members], float)
-    weights /= weights.sum()
     thresholds = np.array([each.result.threshold for each in members], float)
     margins = (np.array([[each.llr(name) for each in members] for name in names]) - thresholds) @ weights
-    # A mean over several segments has less chance in it than one segment, so it may fall short by a little.
-    allowance = _POOLING_LLR * (1 - np.linalg.norm(weights))
-    return names[margins.argmax()] if margins.max() + allowance > 0 else None
+    return names[margins.argmax()] if margins.max() > 0 else None
 
 
 def _nearest(segment: Heard, speakers: Sequence[Speaker], home: Speaker | None) -> Speaker | None:
