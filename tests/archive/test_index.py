@@ -1,4 +1,5 @@
 import os
+import sqlite3
 from types import SimpleNamespace
 
 import numpy as np
@@ -112,3 +113,10 @@ def test_a_segment_that_suits_another_enrolled_speaker_better_is_theirs(index, e
     index.add([scan("/a", alike([1])), scan("/b", alike([0.92]))], engine)
     gallery = Gallery(engine, ["sister", "voice"], [profile(alike([0.9])[0]), profile(VOICE)])
     assert [[hit.file for hit in find(index, gallery, name)] for name in gallery.names] == [["/b"], ["/a"]]
+
+
+def test_a_search_fits_older_sqlites_limit_on_variables(index, engine):
+    index.add([scan("a", alike([1] * 1000))], engine)
+    with index.reading() as connection:
+        connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+    assert len(search(index, engine)) == 1000

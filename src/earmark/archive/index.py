@@ -1,5 +1,6 @@
 """The index file: each recording's stretches of speech, laid out so that all of them can be scanned at once."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -147,10 +148,11 @@ class Index:
 
     def stretches(self, ids: Sequence[int]) -> list[tuple[int, str, Stretch]]:
         """Those of the ids that are segments, each with its file's path."""
-        query = f"""SELECT segments.id, path, channel, start_s, end_s, profile
-            FROM segments JOIN files ON files.id = file WHERE segments.id IN ({",".join("?" * len(ids))})"""
+        query = """SELECT segments.id, path, channel, start_s, end_s, profile
+            FROM segments JOIN files ON files.id = file WHERE segments.id IN (SELECT value FROM json_each(?))"""
         with self.reading() as connection:
-            return [(row[0], os.fsdecode(row[1]), Stretch(*row[2:])) for row in connection.execute(query, ids)]
+            rows = connection.execute(query, (json.dumps(ids),))
+            return [(row[0], os.fsdecode(row[1]), Stretch(*row[2:])) for row in rows]
 
     @contextmanager
     def _changing(self) -> Iterator[tuple[sqlite3.Connection, "_Blocks"]]:
@@ -204,8 +206,9 @@ def _insert(connection: sqlite3.Connection, blocks: _Blocks, scan: Scan) -> None
 
 
 def _remove(connection: sqlite3.Connection, blocks: _Blocks, path: str) -> None:
-    query = "DELETE FROM files WHERE path = ? RETURNING first_segment, segments, speech_s"
-    for first, count, speech_s in connection.execute(query, (os.fsencode(path),)).fetchall():
+    query = "SELECT id, first_segment, segments, speech_s FROM files WHERE path = ?"  # RETURNING needs SQLite 3.35
+    for file, first, count, speech_s in connection.execute(query, (os.fsencode(path),)).fetchall():
+        connection.execute("DELETE FROM files WHERE id = ?", (file,))
         connection.execute("DELETE FROM segments WHERE id >= ? AND id < ?", (first, first + count))
         blocks.write(first, count, None)
         connection.execute(_COUNT, (-1, -count, -speech_s))
