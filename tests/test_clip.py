@@ -79,7 +79,9 @@ def test_a_window_has_its_own_quality(speech):
 
 
 def test_real_speech_is_found_at_0_db(shared):
-    noises = [load(shared / "data/noise/test" / f"{name}.opus", end_s=5).samples for name in ("engine", "street", "tram")]
+    noises = [
+        load(shared / "data/noise/test" / f"{name}.opus", end_s=5).samples for name in ("engine", "street", "tram")
+    ]
     recordings = [each for each in read_corpus(shared / "data/speechocean/manifest.csv") if each.role == "test"][::50]
     agreement = []
     for at, recording in enumerate(recordings):

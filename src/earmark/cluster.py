@@ -1,6 +1,5 @@
 """Where tasks run: on this machine's cores, or on a Dask cluster whose workers see the same files."""
 
-import ipaddress
 import os
 import pickle
 from collections import deque
@@ -12,6 +11,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from earmark.addresses import is_loopback
 from earmark.engines import registry
 from earmark.engines.base import Engine
 from earmark.errors import EarmarkError, InputError, MissingExtraError
@@ -64,7 +64,7 @@ def workers(scheduler: str | None) -> Iterator[Mapper]:
         import distributed
     except ImportError as error:
         raise MissingExtraError("a cluster needs Dask: pip install 'earmark[cluster]'") from error
-    security = distributed.Security(require_encryption=encrypted)
+    security: Any = distributed.Security(require_encryption=encrypted)  # its attributes are made at run time
     if encrypted and not (security.tls_ca_file and security.tls_client_cert):
         raise InputError("TLS needs distributed.comm.tls.ca-file, .client.cert and .client.key in Dask's configuration")
     try:
@@ -91,16 +91,9 @@ def check_address(scheduler: str) -> bool:
         usable = False
     if not usable or not address.hostname or address.path or address.query or address.fragment:
         raise InputError(f"{scheduler!r} is not a scheduler's address, such as tls://HOST:8786")
-    if address.scheme != "tls" and not _is_loopback(address.hostname):
+    if address.scheme != "tls" and not is_loopback(address.hostname):
         raise InputError(f"{scheduler} is not on loopback, so it needs Dask's TLS and a tls:// address")
     return address.scheme == "tls"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class _Parcel:

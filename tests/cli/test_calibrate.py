@@ -15,7 +15,9 @@ def labelled(shared, tmp_path):
         if each.role == "background":
             speakers.setdefault(each.speaker, []).append((each.path, each.speaker))
     with (tmp_path / "labelled.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("path", "speaker"), *(row for own in list(speakers.values())[:10] for row in own[:2])])
+        csv.writer(file).writerows(
+            [("path", "speaker"), *(row for own in list(speakers.values())[:10] for row in own[:2])]
+        )
     return tmp_path / "labelled.csv"
 
 

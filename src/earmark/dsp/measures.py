@@ -32,5 +32,5 @@ def clipped_share(samples: Floats) -> float:
     """The share of samples piled up at the peak level. Resampling and codecs blur that level, hence the margin."""
     magnitudes = np.abs(samples)
     peak = magnitudes.max()
-    top, upper = (np.count_nonzero(magnitudes > level * peak) for level in (0.85, 0.7))
+    top, upper = (int(np.count_nonzero(magnitudes > level * peak)) for level in (0.85, 0.7))
     return max(top - (upper - top), 0) / len(samples)

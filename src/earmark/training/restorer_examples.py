@@ -51,9 +51,9 @@ def _crop(rng: np.random.Generator, utterance: Utterance, frames: int) -> tuple[
 def _speech(rng: np.random.Generator, pool: Sequence[Utterance], frames: int) -> tuple[Floats, Arrays]:
     """One talker, or now and then one after another."""
     if rng.random() < 0.75:
-        return _crop(rng, pool[rng.integers(len(pool))], frames)
+        return _crop(rng, pool[int(rng.integers(len(pool)))], frames)
     cut = int(rng.integers(frames // 4, 3 * frames // 4))
-    (head, before), (tail, after) = (_crop(rng, pool[rng.integers(len(pool))], n) for n in (cut, frames - cut))
+    (head, before), (tail, after) = (_crop(rng, pool[int(rng.integers(len(pool)))], n) for n in (cut, frames - cut))
     gain = 10 ** rng.uniform(-0.5, 0.5)
     after["clean"] = after["clean"] * gain**2
     samples = np.concatenate([head[: cut * HOP_SAMPLES], tail * gain])

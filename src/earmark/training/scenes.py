@@ -29,7 +29,7 @@ def _levelled(samples: Floats) -> Floats:
 
 
 def _stretch(rng: np.random.Generator, sources: Sequence[Floats], length: int) -> Floats:
-    source = sources[rng.integers(len(sources))]
+    source = sources[int(rng.integers(len(sources)))]
     start = rng.integers(len(source))
     piece = source[start : start + length]
     return piece if len(piece) == length else np.concatenate([piece, np.resize(source, length - len(piece))])
@@ -73,7 +73,7 @@ class Scenery:
             rng, reverberation_s=np.exp(rng.uniform(np.log(0.15), np.log(1.2))), direct_db=rng.uniform(-6, 15)
         )
         if self.responses and rng.random() < 0.5:
-            recorded = self.responses[rng.integers(len(self.responses))]
+            recorded = self.responses[int(rng.integers(len(self.responses)))]
             response = recorded if len(recorded) > len(response) else synthesis.convolve(response, recorded)
         colour = synthesis.colouring(rng, spread_db=4, tilt_db=rng.uniform(-15, 8))
         return synthesis.convolve(response, colour)[len(colour) // 2 :]

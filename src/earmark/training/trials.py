@@ -97,7 +97,7 @@ def _probe(rng: np.random.Generator, tests: Sequence[Floats], scenery: Scenery) 
 def _poor_takes(rng: np.random.Generator, takes: Sequence[Floats], scenery: Scenery, *, narrow: bool) -> list[Clip]:
     """An enrolment made in noise, or by telephone."""
     snr_db = rng.uniform(8, 40) if narrow else rng.uniform(0, 15)
-    room, chosen = rng.random() < 0.2, takes[: rng.integers(1, 4)]
+    room, chosen = rng.random() < 0.2, takes[: int(rng.integers(1, 4))]
     return [hear_degraded(rng, each, scenery, snr_db=snr_db, room=room, narrow=narrow) for each in chosen]
 
 
