@@ -16,6 +16,7 @@ _NEAR_SPEAKER = 0.3  # likeness that lets a segment join the nearest speaker
 _FOUNDER_S = 2.0  # the speech that a segment needs to found a speaker
 _LEAST_STRAY_S = 0.75  # less than this, and like nobody, is more often a laugh or a cough than a further person
 _DENYING_LLR = -2.0
+_POOLING_SNRS_DB, _POOLING_LLRS = (10, 20), (1.5, 0.0)
 _CANDIDATES = 10
 _BATCH = 300  # so many segments at a time join the groups so far, which keeps time and memory linear
 
@@ -110,9 +111,13 @@ def _name(members: Sequence[Heard]) -> str | None:
     if not names:
         return None
     weights = np.array([each.speech_s for each in members], float)
+    weights /= weights.sum()
     thresholds = np.array([each.result.threshold for each in members], float)
     margins = (np.array([[each.llr(name) for each in members] for name in names]) - thresholds) @ weights
-    return names[margins.argmax()] if margins.max() > 0 else None
+    # Noise puts chance into an llr, and a mean over several segments has less of it, so that may fall a little short.
+    snr_db = weights @ [each.result.quality.snr_db for each in members]
+    allowance = np.interp(snr_db, _POOLING_SNRS_DB, _POOLING_LLRS) * (1 - np.linalg.norm(weights))
+    return names[margins.argmax()] if margins.max() + allowance > 0 else None
 
 
 def _nearest(segment: Heard, speakers: Sequence[Speaker], home: Speaker | None) -> Speaker | None:
