@@ -13,11 +13,15 @@ from earmark.engines.gmm.model import MODEL_FILE, Model
 from earmark.engines.views import View, degraded_views
 from earmark.fingerprint import digest
 
-_VERSION = 1  # counts changes to the code that alter stored statistics, voiceprints or features
-_RELEVANCE = 36  # of a voiceprint, whose frames are each heard three ways
+_VERSION = 2  # counts changes to the code that alter stored statistics, voiceprints or features
 _SKETCH_RELEVANCE = 16
 _USAGE_WEIGHT = 0.2  # how often a voice uses each component, beside how it shifts them
 _VIEWS = (View(3), View(15, room=True))
+# A voiceprint holds two prototypes: for noisy clips, and for clear ones.
+_COPY_WEIGHTS = (1, 0.1)  # of the degraded copies, beside the recordings themselves
+_RELEVANCES = (36, 12)
+_USAGE_WEIGHTS = (_USAGE_WEIGHT, 0.1)
+_NOISY_TO_CLEAR_DB = (10, 22)
 
 
 def usage(model: Model, counts: Floats) -> Floats:
@@ -49,22 +53,30 @@ class GmmEngine:
 
     def features(self, clip: Clip) -> Arrays:
         evidence = gather(self._model, clip)
-        return evidence.to_arrays() | {SKETCH: self._sketch(evidence)}
+        clear = np.interp(clip.quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1))
+        return evidence.to_arrays() | {
+            SKETCH: self._sketch(evidence),
+            "blend": np.array([1 - clear, clear], np.float32),
+        }
 
     def statistics(self, clip: Clip) -> Arrays:
         """Degraded copies add how this voice comes through, which the compensation predicts only roughly."""
         copies = degraded_views(clip, _VIEWS) if clip.speech.any() else []
         # The added noise is wideband, whatever the recording was.
-        return total(gather(self._model, each, clip.quality.bandwidth_hz) for each in (clip, *copies)).to_arrays()
+        own, *others = (gather(self._model, each, clip.quality.bandwidth_hz) for each in (clip, *copies))
+        prototypes = [total([own, *(each.times(weight) for each in others)]) for weight in _COPY_WEIGHTS]
+        return Evidence(*map(np.stack, zip(*prototypes, strict=True))).to_arrays()
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
-        evidence = total(map(Evidence.from_arrays, statistics))
-        shift = evidence.shift(_RELEVANCE).ravel().astype(np.float16)
-        return {"shift": shift, "usage": usage(self._model, evidence.counts), SKETCH: self._sketch(evidence)}
+        prototypes = [Evidence(*parts) for parts in zip(*total(map(Evidence.from_arrays, statistics)), strict=True)]
+        shifts = [each.shift(relevance).ravel() for each, relevance in zip(prototypes, _RELEVANCES, strict=True)]
+        usages = np.array([usage(self._model, each.counts) for each in prototypes])
+        return {"shift": np.array(shifts, np.float16), "usage": usages, SKETCH: self._sketch(prototypes[0])}
 
     def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
+        # (prototypes, speakers, dimensions)
         shifts, usages = (
-            np.stack([each[name] for each in voiceprints], dtype=np.float32) for name in ("shift", "usage")
+            np.stack([each[name] for each in voiceprints], axis=1, dtype=np.float32) for name in ("shift", "usage")
         )
         squares = shifts**2
 
@@ -72,8 +84,9 @@ class GmmEngine:
             """The cosine of the clip's shift and each speaker's, with every band weighed by how well it was heard."""
             pulls, weights, counts = map(np.stack, zip(*map(Evidence.from_arrays, clips), strict=True))
             pulls, weights = pulls.reshape(len(clips), -1), weights.reshape(len(clips), -1)
-            lengths = (pulls**2 / (weights + 0.05)).sum(axis=1, keepdims=True) * (weights @ squares.T)
-            used = np.stack([usage(self._model, each) for each in counts])
-            return pulls @ shifts.T / np.sqrt(lengths + 1e-12) + _USAGE_WEIGHT * used @ usages.T
+            lengths = (pulls**2 / (weights + 0.05)).sum(axis=1, keepdims=True) * (weights @ squares.mT)
+            used = np.stack([usage(self._model, each) for each in counts]) @ usages.mT
+            scores = pulls @ shifts.mT / np.sqrt(lengths + 1e-12) + np.reshape(_USAGE_WEIGHTS, (-1, 1, 1)) * used
+            return np.einsum("pcs,cp->cs", scores, [each["blend"] for each in clips])
 
         return score

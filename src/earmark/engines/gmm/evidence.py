@@ -26,6 +26,9 @@ class Evidence(NamedTuple):
         """The MAP estimate of the voice."""
         return self.pull / (self.weight + relevance)
 
+    def times(self, factor: float) -> "Evidence":
+        return Evidence(*(factor * each for each in self))
+
     def to_arrays(self) -> Arrays:
         """Means and logarithms stay within float16 however long the clip is."""
         halves = {"shift": self.shift(1), "log_weight": np.log1p(self.weight)}
