@@ -44,6 +44,10 @@ def test_from_no_store_to_a_named_transcript(run):
     )
 
 
+def test_a_mistyped_store_is_reported(run):
+    assert "no store at typo.db" in run("timeline", "ada1.wav", "--db", "typo.db").stderr
+
+
 def test_enrolling_from_ranges(run):
     (added,) = records(run("enroll", "ada", "meeting.wav", "--range", "0-2", "--range", "0:02-0:04", "--json"))
     assert added["added"] == 2 and added["speech_s"] <= 4
@@ -73,7 +77,9 @@ def test_listening_to_a_pipe(run):
     run("enroll", "ada", "ada1.wav", "ada2.wav")
     updates = records(run("listen", "--json", stdin=pcm("ada4.wav") + b"\0"))
     assert [each["end"] for each in updates[:3]] == [0.5, 1.0, 1.5] and updates[5]["speaker"] == "ada"
-    assert "not raw PCM" in run("listen", "-", stdin=Path("ada4.wav").read_bytes()).stderr
+    for file in ("ada4.wav", "ada2.m4a"):
+        assert "not raw PCM" in run("listen", "-", stdin=Path(file).read_bytes()).stderr
+    assert "the stream has a sample rate of 44 Hz" in run("listen", "--rate", 44, stdin=b"").stderr
 
 
 def test_listening_to_a_microphone_until_it_is_unplugged(run, monkeypatch):

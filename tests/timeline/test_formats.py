@@ -47,6 +47,14 @@ def test_a_picture_of_nobody_or_of_a_crowd(tmp_path, speakers):
     assert ("11 other voices" in (tmp_path / "turns.svg").read_text()) == bool(speakers)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_name_that_the_font_lacks_is_shown_in_svg_and_reported_once_otherwise(tmp_path, caplog):
+    for name in ("turns.svg", "turns.png"):
+        picture.draw([Turn(0, 1, "李雷", 9.0, True)], tmp_path / name)
+    assert ">李雷 (1 s)</text>" in (tmp_path / "turns.svg").read_text(encoding="utf-8")
+    assert len(caplog.messages) == 1
+
+
 def test_an_unknown_form_is_refused():
     with pytest.raises(InputError, match="rttm"):
         render(TURNS, "xml")

@@ -11,7 +11,9 @@ AUDIO_SUFFIX = re.compile(
     r"|og[agv]|opus|rf64|sph|w64|wave?|web[am]|wm[av]|wv)",
     re.IGNORECASE,
 )
-AUDIO_SIGNATURE = re.compile(rb"RIFF....WAVE|fLaC\W|OggS\0|ID3[\2-\4]|NIST_1A|....ftypM4A|\x1aE\xdf\xa3", re.DOTALL)
+AUDIO_SIGNATURE = re.compile(
+    rb"(RIFF|RF64)....WAVE|fLaC\W|OggS\0|ID3[\2-\4]|NIST_1A|....ftypM4A|\x1aE\xdf\xa3", re.DOTALL
+)
 
 
 def find_audio(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from earmark.timeline import Stream, Update
 
 _SAMPLE_BYTES = 2
-_FILE_HEADERS = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"NIST", b"\x1aE\xdf\xa3")
 
 
 def listen(
@@ -66,8 +65,10 @@ def _updates(stream: "Stream", chunks: Iterable[bytes]) -> Iterator["Update"]:
 
 def _piped() -> Iterator[bytes]:
     """Only the last chunk can be short, so none ends inside a sample."""
+    from earmark.audio.finding import AUDIO_SIGNATURE
+
     chunk = sys.stdin.buffer.read(1024)
-    if chunk.startswith(_FILE_HEADERS):
+    if AUDIO_SIGNATURE.match(chunk):
         raise InputError(
             "standard input holds an audio file, not raw PCM: use `earmark timeline -`, or `arecord -t raw`"
         )

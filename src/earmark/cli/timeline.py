@@ -65,6 +65,8 @@ def timeline(
     with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
         for target in filter(None, (out, picture)):
             check_output(target, [file, transcript, voices.store.path, model])
+        if db and not (names or voices.store.exists()):
+            notice(f"there is no store at {db}, so no voice gets a name")
         turns = voices.timeline(source, channel=channel, by_channel=by_channel)
         if names:
             _enrol(voices, source, turns, names, channel)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from earmark.arrays import FRAMES_PER_S, RATE_HZ
 from earmark.audio import Audio, load
+from earmark.audio.limits import check_layout
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.clip import Clip, analyse
 from earmark.errors import InputError
@@ -42,7 +43,8 @@ class Stream:
     def __init__(
         self, gallery: Callable[[], Gallery], rate: int, *, false_accept: float = DEFAULT_FALSE_ACCEPT
     ) -> None:
-        self.rate = Audio([], rate).rate
+        check_layout(rate, 1, "the stream")
+        self.rate = int(rate)
         self._gallery, self._false_accept = gallery, false_accept
         self._recent = np.zeros(0, np.float32)  # the samples up to the last update
         self._step = np.zeros(round(STEP_S * self.rate), np.float32)  # those after it

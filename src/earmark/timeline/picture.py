@@ -1,6 +1,8 @@
 """A timeline as a picture: a lane for each speaker."""
 
+import logging
 import os
+import warnings
 from collections.abc import Sequence
 from datetime import timedelta
 from importlib.util import find_spec
@@ -12,6 +14,8 @@ from earmark.timeline.turns import Turn
 SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_LANES = 30  # those who speak least share the last one
 _LONGEST_LABEL = 30
+
+logger = logging.getLogger(__name__)
 
 
 def check(path: str | os.PathLike[str]) -> None:
@@ -25,6 +29,7 @@ def check(path: str | os.PathLike[str]) -> None:
 def draw(turns: Sequence[Turn], path: str | os.PathLike[str], *, title: str = "") -> None:
     """Enrolled speakers are solid, unknown voices paler."""
     check(path)
+    import matplotlib
     from matplotlib.figure import Figure
     from matplotlib.ticker import MultipleLocator
 
@@ -46,7 +51,12 @@ def draw(turns: Sequence[Turn], path: str | os.PathLike[str], *, title: str = ""
     axes.set(xlim=(0, end_s), ylim=(len(lanes) - 0.4, -0.6), axisbelow=True)
     axes.grid(axis="x", color="0.9")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path)
+    # In SVG, text stays text, which the viewer's fonts can show in any script.
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(path)
+    if Path(path).suffix.lower() != ".svg" and any("missing from" in str(each.message) for each in caught):
+        logger.warning("Matplotlib's font lacks some letters of the names: an .svg picture shows them")
 
 
 def _lanes(turns: Sequence[Turn]) -> dict[str, list[Turn]]:

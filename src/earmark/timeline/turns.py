@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import IO, Any, cast
+from typing import Any
 
 from earmark.audio import Source, describe
-from earmark.audio.sources import drain
+from earmark.audio.sources import rereadable
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.errors import InputError
 from earmark.gallery import Gallery
@@ -44,19 +44,18 @@ def turns(
     """In order of their starts. `by_channel` takes each channel on its own, and turns may then overlap."""
     if by_channel and channel is not None:
         raise InputError("choose one channel, or all of them by channel, not both")
-    if hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable()):
-        source = drain(cast("IO[bytes]", source))  # it is read more than once
-    header = describe(source)
-    channels: list[int | None] = list(range(header.channels)) if by_channel else [channel]
-    duration_s = round(header.duration_s or 0)
-    found = []
-    for position, each in enumerate(channels):
-        heard = []
-        for segment in segments(source, gallery.engine, channel=each):
-            heard.append(Heard.of(segment, gallery, false_accept))
-            if segment.end_s < duration_s:
-                progress(_TASK, position * duration_s + int(segment.end_s), len(channels) * duration_s)
-        found += [replace(turn, channel=each if by_channel else None) for turn in _joined(heard)]
+    with rereadable(source) as opened:
+        header = describe(opened)
+        channels: list[int | None] = list(range(header.channels)) if by_channel else [channel]
+        duration_s = round(header.duration_s or 0)
+        found = []
+        for position, each in enumerate(channels):
+            heard = []
+            for segment in segments(opened, gallery.engine, channel=each):
+                heard.append(Heard.of(segment, gallery, false_accept))
+                if segment.end_s < duration_s:
+                    progress(_TASK, position * duration_s + int(segment.end_s), len(channels) * duration_s)
+            found += [replace(turn, channel=each if by_channel else None) for turn in _joined(heard)]
     progress(_TASK, len(channels) * duration_s, len(channels) * duration_s)
     return _numbered(sorted(found, key=lambda turn: turn.start))
 
