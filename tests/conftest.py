@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 def pytest_configure(config):
     """One home for the whole run, so that the optimised network is built once. Workers and children inherit it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with Ctrl-C ignored
     if hasattr(config, "workerinput"):
         return
     home = tempfile.TemporaryDirectory(prefix="earmark-tests-")

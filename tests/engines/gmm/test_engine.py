@@ -50,7 +50,7 @@ def test_a_microphones_tilt_hardly_moves_the_score(engine, voiceprints):
 def test_a_telephone_clip_says_nothing_about_the_bands_it_lacks(engine):
     clip = analyse(telephone(demo_audio("ben", 3).samples, rate_hz=RATE_HZ))
     for arrays in (engine.features(clip), engine.statistics(clip)):
-        weight = Evidence.from_arrays(arrays).weight.sum(axis=0)
+        weight = Evidence.from_arrays(arrays).weight.reshape(-1, len(BAND_CENTRES_HZ)).sum(axis=0)
         assert weight[BAND_CENTRES_HZ > 4500].max() < 0.1 * np.median(weight)
 
 
