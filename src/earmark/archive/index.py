@@ -151,7 +151,7 @@ class Index:
         query = """SELECT segments.id, path, channel, start_s, end_s, profile
             FROM segments JOIN files ON files.id = file WHERE segments.id IN (SELECT value FROM json_each(?))"""
         with self.reading() as connection:
-            rows = connection.execute(query, (json.dumps(ids),))
+            rows = connection.execute(query, (json.dumps(list(ids)),))
             return [(row[0], os.fsdecode(row[1]), Stretch(*row[2:])) for row in rows]
 
     @contextmanager
