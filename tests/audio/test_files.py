@@ -1,4 +1,8 @@
 import io
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -19,6 +23,14 @@ def test_folders_give_their_audio_in_order_and_nothing_else(tmp_path):
     soundfile.write(tmp_path / "sub/voicemail", AUDIO.samples, AUDIO.rate, format="WAV")
     (tmp_path / "sub/loop").symlink_to(tmp_path)
     assert list(find_audio([tmp_path])) == [tmp_path / name for name in wanted]
+
+
+def test_scanning_a_folder_leaves_a_store_in_it_locked(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "voices.db")) as writer:
+        writer.execute("BEGIN EXCLUSIVE")
+        assert not list(find_audio([tmp_path]))
+        rival = "import sqlite3; sqlite3.connect('voices.db', timeout=0).execute('BEGIN EXCLUSIVE')"
+        assert b"locked" in subprocess.run([sys.executable, "-c", rival], cwd=tmp_path, capture_output=True).stderr
 
 
 def test_broken_links_stop_nothing_and_those_to_audio_pass(tmp_path):

@@ -14,6 +14,8 @@ AUDIO_SUFFIX = re.compile(
 AUDIO_SIGNATURE = re.compile(
     rb"(RIFF|RF64)....WAVE|fLaC\W|OggS\0|ID3[\2-\4]|NIST_1A|....ftypM4A|\x1aE\xdf\xa3", re.DOTALL
 )
+# Never opened for a look: closing a file drops every lock that the process holds on it, SQLite's too.
+DATABASE_SUFFIXES = (".db", ".index", ".sqlite", ".sqlite3")
 
 
 def find_audio(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
@@ -53,6 +55,8 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
 
 
 def _starts_like_audio(path: Path) -> bool:
+    if path.suffix.lower() in DATABASE_SUFFIXES:
+        return False
     try:
         with path.open("rb") as file:
             return AUDIO_SIGNATURE.match(file.read(12)) is not None
