@@ -5,6 +5,7 @@ Taylor series), with a slope in each band from 1, where the voice dominates, to 
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -52,6 +53,7 @@ def channel_covariance(bands: int) -> Floats:
     return 100 + likeness(bands, 8).astype(float) + 0.03**2 * np.eye(bands)
 
 
+@cache
 def conditions_precision(bands: int) -> Floats:
     """The prior on (channel, error of the noise mean)."""
     noise = 0.3**2 * (likeness(bands, 3) + 0.3 * np.eye(bands))
