@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.audio import Audio, find_audio, load
-from earmark.corpus import Recording
+from earmark.corpus import Recording, by_speaker
 from earmark.dsp.mixing import active_power, add_noise
 from earmark.evaluation import Split
 
@@ -36,9 +36,7 @@ def conversations(
     split: Split, count: int, *, noises: Path | None = None, snr_db: float | None = None, seed: int = 0
 ) -> Iterator[Conversation]:
     """Three enrolled voices and a stranger each, from the split's test recordings. Every other one has no pauses."""
-    recordings: dict[str, list[Recording]] = {}
-    for recording in split.tests:
-        recordings.setdefault(recording.speaker, []).append(recording)
+    recordings = by_speaker(split.tests)
     known = [name for name in recordings if name in split.enrolment]
     strangers = [name for name in recordings if name not in split.enrolment]
     noise_files = sorted(find_audio([noises])) if noises else []

@@ -52,7 +52,7 @@ def enroll(
         raise InputError("with --from, names, files, channels and times come from the corpus alone")
     with options.open_recognizer(db, engine, model) as (voices, _):
         if corpus:
-            enrolments = voices.enroll_many(_by_speaker(corpus), force=force, on_saved=partial(_announce, json=json))
+            enrolments = voices.enroll_many(_to_enrol(corpus), force=force, on_saved=partial(_announce, json=json))
             if any(each.refused for each in enrolments):
                 raise typer.Exit(ERROR)
             return
@@ -75,13 +75,10 @@ def _excerpts(sources: list["Source"], ranges: list[str], channel: int | None) -
     return excerpts(sources[0], [(start_s, end_s) for start_s, end_s in times], channel=channel)
 
 
-def _by_speaker(corpus: Path) -> dict[str, list["Recording"]]:
-    from earmark.corpus import read_corpus
+def _to_enrol(corpus: Path) -> dict[str, list["Recording"]]:
+    from earmark.corpus import by_speaker, read_corpus
 
-    speakers: dict[str, list[Recording]] = {}
-    for recording in read_corpus(corpus):
-        if recording.role in (None, "enroll"):
-            speakers.setdefault(recording.speaker, []).append(recording)
+    speakers = by_speaker(each for each in read_corpus(corpus) if each.role in (None, "enroll"))
     if not speakers:
         raise InputError(f"{corpus} has no rows with the role 'enroll'")
     return speakers

@@ -6,12 +6,22 @@ from pathlib import Path
 from earmark.corpus.folders import read_speaker_folders
 from earmark.corpus.kaldi import read_kaldi
 from earmark.corpus.manifest import read_manifest
-from earmark.corpus.recording import Recording, Role
+from earmark.corpus.recording import Labelled, Recording, Role, by_speaker
 from earmark.corpus.text import find_file, parse_seconds
 from earmark.corpus.trials import Trial, read_trials
 from earmark.errors import InputError
 
-__all__ = ["Recording", "Role", "Trial", "find_file", "parse_seconds", "read_corpus", "read_trials"]
+__all__ = [
+    "Labelled",
+    "Recording",
+    "Role",
+    "Trial",
+    "by_speaker",
+    "find_file",
+    "parse_seconds",
+    "read_corpus",
+    "read_trials",
+]
 
 
 def read_corpus(path: str | os.PathLike[str]) -> list[Recording]:

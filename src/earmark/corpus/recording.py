@@ -1,8 +1,9 @@
-"""One labelled recording."""
+"""Labelled recordings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 from earmark import audio
 
@@ -23,3 +24,23 @@ class Recording:
 
     def load(self, rate: int | None = None) -> audio.Audio:
         return audio.load(self.path, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
+
+
+class Labelled(Protocol):
+    """A recording of a corpus or of a store."""
+
+    @property
+    def speaker(self) -> str: ...
+
+    def load(self, rate: int | None = None) -> audio.Audio: ...
+
+
+AnyLabelled = TypeVar("AnyLabelled", bound=Labelled)
+
+
+def by_speaker(recordings: Iterable[AnyLabelled]) -> dict[str, list[AnyLabelled]]:
+    """Speakers and their recordings keep the order in which they come."""
+    grouped: dict[str, list[AnyLabelled]] = {}
+    for recording in recordings:
+        grouped.setdefault(recording.speaker, []).append(recording)
+    return grouped

@@ -1,6 +1,5 @@
 """Which recordings train, which enrol and which test."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from earmark.arrays import Ints, Mask
-from earmark.corpus import Recording
+from earmark.corpus import Recording, by_speaker
+from earmark.corpus.text import composed
 from earmark.errors import InputError
 from earmark.fingerprint import digest
 
@@ -79,9 +79,10 @@ def make_split(
     the gallery, and those left out become strangers. `strangers=0` tests no strangers at all. `dev` splits the
     background speakers alone, so that settings can be chosen without touching the test speakers.
     """
-    roles: dict[str | None, _BySpeaker] = {role: {} for role in ("background", "enroll", "test", None)}
-    for each in recordings:
-        roles[each.role].setdefault(each.speaker, []).append(each)
+    roles: dict[str | None, _BySpeaker] = {
+        role: by_speaker(each for each in recordings if each.role == role)
+        for role in ("background", "enroll", "test", None)
+    }
     if dev:
         if not roles["background"]:
             raise InputError("a development split needs background speakers, and this corpus marks none")
@@ -117,7 +118,7 @@ def _flat(groups: Iterable[list[Recording]]) -> list[Recording]:
 
 
 def _speakers(recordings: Sequence[Recording]) -> dict[object, str]:
-    return {unicodedata.normalize("NFC", each.speaker).casefold(): each.speaker for each in recordings}
+    return {composed(each.speaker).casefold(): each.speaker for each in recordings}
 
 
 def _places(recordings: Sequence[Recording]) -> dict[object, str]:

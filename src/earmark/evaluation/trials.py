@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from earmark.corpus import Recording, Trial, find_file
+from earmark.corpus import Recording, Trial, by_speaker, find_file
 from earmark.errors import InputError
 from earmark.evaluation.split import Split
 
@@ -23,10 +23,7 @@ def trial_split(trials: Sequence[Trial], *, recordings: Sequence[Recording] = ()
     for trial in trials:
         if claims.setdefault(trial.test, {}).setdefault(trial.enrol, trial.target) != trial.target:
             raise InputError(f"the trial {trial.enrol} {trial.test} is listed both as a target and as a non-target")
-    untested: dict[str, list[Recording]] = {}
-    for each in recordings:
-        if each.id not in claims and each.role != "test":
-            untested.setdefault(each.speaker, []).append(each)
+    untested = by_speaker(each for each in recordings if each.id not in claims and each.role != "test")
     voice_of = _voices(trials)
 
     def recording(name: str) -> Recording:

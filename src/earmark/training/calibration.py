@@ -9,9 +9,10 @@ from scipy.special import expit
 
 from earmark.arrays import Floats
 from earmark.calibration import THRESHOLD_SNRS_DB, Calibration, Scale, clip_terms, enrolment_terms, neighbour_level
+from earmark.corpus import Labelled
 from earmark.engines.base import Engine
 from earmark.results import Progress, no_progress
-from earmark.training.trials import Labelled, Trials, simulate, speakers_of
+from earmark.training.trials import Trials, simulate, speakers_of
 
 CLIPS_EACH = 24
 _TARGET_PRIOR = 0.1  # weighs the fit towards the high llrs at which decisions fall

@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.clip import analyse
-from earmark.corpus import Recording
+from earmark.corpus import Recording, by_speaker
 from earmark.dsp.cepstra import cosine_basis
 from earmark.engines.gmm.bands import BANDS, log_bands
 from earmark.engines.gmm.engine import supervector
@@ -18,7 +18,7 @@ from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats import full_gmm, gmm
 from earmark.training.scenes import Scenery
-from earmark.training.trials import by_speaker, hear_degraded, load_levelled
+from earmark.training.trials import hear_degraded, load_levelled
 
 COMPONENTS = 128
 NUISANCE_DIRECTIONS = 12
@@ -40,7 +40,7 @@ def fit_model(
     progress: Progress = no_progress,
 ) -> Model:
     """From clean recordings of many speakers. Synthetic noises, babble and rooms always join `noises`."""
-    speakers = [own[:_FILES_PER_SPEAKER] for own in by_speaker(recordings)]
+    speakers = [own[:_FILES_PER_SPEAKER] for own in by_speaker(recordings).values()]
     frames = []
     for own in ordered_map(_clean_frames, speakers):
         frames.append(own)

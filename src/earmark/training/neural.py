@@ -6,13 +6,14 @@ import numpy as np
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.clip import analyse
+from earmark.corpus import Labelled, by_speaker
 from earmark.engines.neural import embed
 from earmark.errors import InputError
 from earmark.network.runtime import Network
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.training.scenes import Scenery
-from earmark.training.trials import Labelled, by_speaker, hear_degraded, load_levelled
+from earmark.training.trials import hear_degraded, load_levelled
 
 _PIECE_SAMPLES = 3 * RATE_HZ
 _PIECES_PER_SPEAKER = 10
@@ -27,7 +28,7 @@ _SHRINKAGE = 0.5
 def fit_whitening(
     network: Network, recordings: Iterable[Labelled], noises: Sequence[Floats] = (), progress: Progress = no_progress
 ) -> Floats:
-    speakers = [own[:_PIECES_PER_SPEAKER] for own in by_speaker(recordings)]
+    speakers = [own[:_PIECES_PER_SPEAKER] for own in by_speaker(recordings).values()]
     scenery = Scenery(noises, [load_levelled(own[0]) for own in speakers[:: len(speakers) // _TALKERS + 1]], ())
 
     def hear(index: int) -> Floats:

@@ -8,11 +8,11 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from earmark.arrays import RATE_HZ, Arrays, Floats
+from earmark.corpus import Labelled, by_speaker
 from earmark.results import Progress, no_progress
 from earmark.training.restorer_examples import Utterance, batch
 from earmark.training.restorer_model import Restorer
 from earmark.training.scenes import Scenery, at_speed
-from earmark.training.trials import Labelled, by_speaker
 
 _VOICE_SPEEDS = (0.88, 0.94, 1, 1.07, 1.15)
 _NOISE_SPEEDS = (0.7, 0.85, 1, 1.2, 1.4)
@@ -30,7 +30,7 @@ def fit_restorer(
     progress: Progress = no_progress,
 ) -> Restorer:
     """Calibration must also meet speakers and noises that the restorer has not, so some of each are left out."""
-    speakers = by_speaker(recordings)
+    speakers = by_speaker(recordings).values()
     left_out = {own[0].speaker for own in [own for own in speakers if len(own) >= 8][::2]}
     takes = [each.load(RATE_HZ).samples for own in speakers for each in own if each.speaker not in left_out]
     pool = [Utterance.label(at_speed(take, speed)) for take in takes for speed in _VOICE_SPEEDS]

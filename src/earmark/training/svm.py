@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import RATE_HZ, Arrays, Floats
 from earmark.clip import analyse
-from earmark.corpus import Recording
+from earmark.corpus import Recording, by_speaker
 from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
 from earmark.engines.svm import SETTINGS, clip_cepstra
@@ -14,7 +14,6 @@ from earmark.errors import InputError
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats.svm import codebook
-from earmark.training.trials import by_speaker
 
 POINTS = 768
 MIN_COHORT = 10
@@ -30,7 +29,7 @@ def fit_background(
     corpora: Sequence[Sequence[Recording]], noises: Sequence[Floats], progress: Progress = no_progress
 ) -> Arrays:
     """The cepstra's scale, the background class, and a cohort of speakers with their machines against it."""
-    by_corpus = [by_speaker(corpus) for corpus in corpora]
+    by_corpus = [by_speaker(corpus).values() for corpus in corpora]
     speakers = [own for corpus in by_corpus for own in corpus]
     heard: list[Floats] = []
     for frames in ordered_map(lambda seed: _cepstra(speakers[seed], noises, seed), range(len(speakers))):

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
 
 import numpy as np
 
 from earmark.arrays import RATE_HZ, Arrays, Floats, Mask
-from earmark.audio import Audio
 from earmark.clip import Clip, analyse
+from earmark.corpus.recording import AnyLabelled, Labelled, by_speaker
 from earmark.dsp import synthesis
 from earmark.dsp.mixing import active_power
 from earmark.engines.base import Engine
@@ -25,16 +24,6 @@ _MOST_RECORDINGS = 16
 _MOST_ENROLLED = 5
 _MOST_SPEAKERS = 100  # in one gallery
 _BATCH_CLIPS = 64
-
-
-class Labelled(Protocol):
-    @property
-    def speaker(self) -> str: ...
-
-    def load(self, rate: int | None = None) -> Audio: ...
-
-
-Take = TypeVar("Take", bound=Labelled)
 
 
 @dataclass(frozen=True)
@@ -54,16 +43,9 @@ class _Speaker:
     qualities: list[Quality]
 
 
-def by_speaker(recordings: Iterable[Take]) -> list[list[Take]]:
-    grouped: dict[str, list[Take]] = {}
-    for recording in recordings:
-        grouped.setdefault(recording.speaker, []).append(recording)
-    return list(grouped.values())
-
-
-def speakers_of(recordings: Iterable[Take]) -> list[list[Take]]:
+def speakers_of(recordings: Iterable[AnyLabelled]) -> list[list[AnyLabelled]]:
     """The recordings of each speaker who has one to enrol and one to test."""
-    return [own[:_MOST_RECORDINGS] for own in by_speaker(recordings) if len(own) >= 2]
+    return [own[:_MOST_RECORDINGS] for own in by_speaker(recordings).values() if len(own) >= 2]
 
 
 def load_levelled(recording: Labelled) -> Floats:
