@@ -1,64 +1,92 @@
 import math
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 
-from earmark.calibration import SHIPPED, Calibration, cohort_weight, neighbour_level, shipped
+from earmark.calibration import CAUTION, PRIOR_PEOPLE, SHIPPED, Calibration, clip_terms, shipped, speaker_terms
+from earmark.demo.signature import signature
 from earmark.engines import registry
 from earmark.quality import Quality
 
 CLEAR, POOR = Quality(4, 30, 7700), Quality(1, -3, 3800)
+NETWORK = "campplus-zh-en"
 NAMES = sorted(path.stem for path in SHIPPED.iterdir())
 
 
+def terms(clip, speakers):
+    return clip_terms([clip]), speaker_terms([CLEAR] * speakers, [0.2] * speakers)
+
+
+def margin(scores, clip=CLEAR):
+    """How far the first score's llr lies above its threshold."""
+    calibration, count = shipped(NETWORK), len(scores)
+    llr = calibration.llr(np.array([scores]), *terms(clip, count), np.ones(count))
+    return (llr - calibration.threshold(*terms(clip, count), false_accept=0.01, trials=count))[0, 0]
+
+
 def test_every_built_in_engine_and_the_default_network_are_calibrated():
-    assert set(NAMES) == set(registry.NAMES) - {"auto", "neural"} | {"campplus-zh-en"}
+    assert set(NAMES) == set(registry.NAMES) - {"auto", "neural"} | {NETWORK}
     assert shipped("another-network") is None
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_thresholds_rise_with_the_gallery_and_with_caution(name):
-    calibration = shipped(name)
-    for clip in (CLEAR, POOR):
-        for cohort in (0, 0.4, 1):
-            cases = [(0.1, 1), (0.01, 1), (0.01, 100), (1e-4, 100), (1e-4, 1e5)]
-            thresholds = [calibration.threshold(clip, false_accept=rate, trials=n, cohort=cohort) for rate, n in cases]
-            assert thresholds[0] >= 0
-            assert thresholds == sorted(thresholds)
-            assert thresholds[-1] - thresholds[-2] == pytest.approx(math.log(1000))
+def test_a_shipped_calibration_was_fitted_for_todays_features(name, request):
+    """If this fails, refit with the commands in parameters/README.md."""
+    engine = registry.create("neural", request.getfixturevalue("model")) if name == NETWORK else registry.create(name)
+    recorded, today = engine.calibration.fitted_for, signature(engine)
+    assert today["key"] == recorded["key"]
+    # Processors round differently, most of all in the 8-bit network.
+    np.testing.assert_allclose(today["demo_scores"], recorded["demo_scores"], atol=0.15 * engine.calibration.unit)
 
 
-def test_the_llr_equals_its_equation():
-    scale = shipped("gmm").alone
-    speech, snr = math.log(1 / 3), -3 / 10 - 1
-    clip, enrolment = [1, speech, snr, 1, speech**2 / 2, snr**2 / 2], [1, math.log(4 / 3), 25 / 10 - 1, 0]
+def test_the_llr_and_the_threshold_equal_their_equations():
+    model, scores = shipped("gmm"), [0.3, 0.1, -0.05]
+    clip = [1, 6 / (2 + 1) - 1.5, -3 / 10 - 1, 1, 0]
+    speaker = [1, 6 / (2 + 4) - 1.5, 25 / 10 - 1, 0, 0, 5 * 0.2]
 
     def bilinear(matrix):
-        return sum(clip[i] * matrix[i][j] * enrolment[j] for i in range(6) for j in range(4))
+        return sum(clip[i] * matrix[i][j] * speaker[j] for i in range(5) for j in range(6))
 
-    expected = math.exp(bilinear(scale.log_slope)) * (0.3 - scale.centre) + bilinear(scale.offset)
-    assert shipped("gmm").llr(np.array([[0.3]]), [POOR], [CLEAR]).item() == pytest.approx(expected)
-
-
-def test_a_poor_clip_gives_weaker_evidence_either_way():
-    clear, poor = shipped("campplus-zh-en").llr(np.array([[0, 0.8]] * 2), [CLEAR, POOR], [CLEAR] * 2)
-    assert clear[0] < poor[0] < 0 < poor[1] < clear[1]
-
-
-def test_a_cohort_takes_out_most_of_what_raises_every_score():
-    scores, calibration = np.random.default_rng(0).normal(0.05, 0.09, (1, 40)), shipped("campplus-zh-en")
-
-    def rise(cohort):
-        before, after = (calibration.llr(scores + shift, [CLEAR], [CLEAR] * 40, cohort=cohort) for shift in (0, 0.2))
-        return (after - before).mean()
-
-    assert 0 < rise(1) < rise(0) / 5
-    assert [cohort_weight(size) for size in (1, 5, 20, 100)] == [0, 0, 1, 1]
+    own, *others = (each / model.unit for each in scores)
+    heard = model.cohort[0] + model.cohort[1] * math.log(sum(map(math.exp, others)) / 2)
+    level = (PRIOR_PEOPLE * bilinear(model.level) + 2 * heard) / (PRIOR_PEOPLE + 2)
+    prior = PRIOR_PEOPLE / (PRIOR_PEOPLE + 2)
+    z = (own - level) / math.exp(bilinear(model.log_spread) + model.doubt * prior) - CAUTION * prior
+    slope, offset = math.exp(bilinear(model.log_slope)), bilinear(model.offset)
+    assert model.llr(np.array([scores]), *terms(POOR, 3), np.ones(3))[0, 0] == pytest.approx(slope * z + offset)
+    needed = NormalDist().inv_cdf(1 - 0.01 / 3)
+    assert model.threshold(*terms(POOR, 3), false_accept=0.01, trials=3)[0, 0] == pytest.approx(slope * needed + offset)
 
 
-def test_the_best_score_and_silent_voiceprints_leave_the_level_alone():
-    scores = np.array([[0.1, 0.2, 0.3, 0.5, -np.inf, 0.0], [0.1, 0.2, 0.3, 0.9, 0.0, 0.0]])
-    np.testing.assert_allclose(neighbour_level(scores), 0.9 * 0.25)
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("clip", [CLEAR, POOR])
+def test_thresholds_rise_with_the_gallery_and_with_caution(name, clip):
+    cases = [(0.1, 1), (0.01, 1), (0.01, 100), (1e-4, 100), (1e-4, 1e5)]
+    thresholds = [shipped(name).threshold(*terms(clip, 1), false_accept=rate, trials=n).item() for rate, n in cases]
+    assert (np.diff(thresholds) > 0).all()
+
+
+def test_a_poor_clip_gives_weaker_evidence_against():
+    clear, poor = (shipped(NETWORK).llr(np.zeros((1, 1)), *terms(each, 1), np.ones(1)).item() for each in (CLEAR, POOR))
+    assert clear < poor < 0
+
+
+@pytest.mark.parametrize("strangers", [0.05, 0.2, 0.4])
+def test_nothing_jumps_as_a_gallery_grows(strangers):
+    steps = np.abs(np.diff([margin([0.6] + [strangers] * others) for others in range(60)]))
+    assert steps[0] < 2 and (steps[1:] < steps[0] + 0.3).all() and steps[20:].max() < 0.1
+
+
+def test_alike_voices_raise_the_bar_from_the_second_person_on():
+    rises = [margin([0.6] + [0.1] * others) - margin([0.6] + [0.4] * others) for others in (1, 4, 19)]
+    assert 0.5 < rises[0] < rises[1] < rises[2]
+
+
+def test_a_column_that_stands_for_nobody_leaves_the_others_alone():
+    calibration = shipped(NETWORK)
+    beside = calibration.llr(np.array([[0.5, 0.2, 0.9]]), *terms(CLEAR, 3), np.array([1, 1, 0]))
+    np.testing.assert_allclose(beside[:, :2], calibration.llr(np.array([[0.5, 0.2]]), *terms(CLEAR, 2), np.ones(2)))
 
 
 def test_json_keeps_a_calibration():

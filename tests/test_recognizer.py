@@ -152,15 +152,28 @@ def test_mistaken_arguments(voices, mistake):
         mistake(voices)
 
 
-def test_a_saved_calibration_overrides_the_shipped_one_for_that_engine_only(voices):
-    own = registry.create("gmm").calibration
-    other_process = Recognizer(voices.store.path, engine=ToyEngine())
-    shipped = other_process.gallery().calibration
-    voices.save_calibration(own)
-    assert other_process.gallery().calibration.to_json() == own.to_json()
-    assert type(Recognizer(voices.store.path, engine=ToyEngine("toy/2")).gallery().calibration) is type(shipped)
+def test_a_saved_calibration_decides_for_that_engine_only(voices):
+    def decided(recognizer):
+        result = recognizer.identify(demo_audio("ada", 3))
+        return result.calibration, result.llr
+
+    other_process, other_engine = (Recognizer(voices.store.path, engine=ToyEngine()) for _ in range(2))
+    other_engine.engine.name = other_engine.engine.key = "another"
+    shipped = decided(other_process)
+    voices.save_calibration(registry.create("gmm").calibration)
+    origin, llr = decided(other_process)
+    assert (origin, shipped[0]) == ("own", "shipped") and llr != shipped[1]
+    assert decided(other_engine) == shipped
     voices.save_calibration(None)
-    assert other_process.gallery().calibration is shipped
+    assert decided(other_process) == shipped
+
+
+def test_a_calibration_that_no_longer_fits_is_kept_and_says_how_to_refit_it(voices, caplog):
+    voices.save_calibration(registry.create("gmm").calibration)
+    upgraded = Recognizer(voices.store.path, engine=ToyEngine("toy/2"))
+    assert [upgraded.identify(demo_audio("ada", 3)).calibration for _ in range(2)] == ["shipped"] * 2
+    assert ["earmark calibrate CORPUS" in each for each in caplog.messages] == [True]
+    assert voices.identify(demo_audio("ada", 3)).calibration == "own"
 
 
 def test_an_unknown_network_says_what_it_needs_and_then_calibrates_from_the_store(tmp_path, monkeypatch):

@@ -1,24 +1,30 @@
-"""From an engine's raw scores to log-likelihood ratios, and from a false-accept rate to a threshold."""
+"""From an engine's raw scores to log-likelihood ratios, and from a false-accept rate to a threshold.
+
+The high scores of strangers against one speaker follow a normal tail. Its level is a weighted mean of two estimates: a
+prior one, from the quality of both sides and the speaker's decoys, and what this very clip scores against the other
+people who are enrolled. The prior counts as three people, so it gives way smoothly as a gallery grows. A score's
+distance above that level, in spreads, is its z. The false-accept rate fixes the z that a match needs, and the llr is a
+line in z.
+"""
 
 import json
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist
 
 import numpy as np
 
 from earmark.arrays import PARAMETERS, Floats
 from earmark.quality import Quality
+from earmark.results import Origin
 
 DEFAULT_FALSE_ACCEPT = 0.01
 SHIPPED = PARAMETERS / "calibration"
-THRESHOLD_SNRS_DB = (1, 13, 27)  # thresholds are measured on the clips nearest to each, and blended between
+FORMAT = 2  # counts changes to the model that make older numbers meaningless
 
-_COHORT_SPEAKERS = (5, 20)  # a gallery begins to serve as the cohort, and does so fully
-_NEIGHBOUR_SHARE = 0.2
-_NEIGHBOUR_WEIGHT = 0.9
-_CROWD_MARGIN = 1.5  # a large gallery errs on sound-alikes, and any one corpus holds too few of those to measure
+PRIOR_PEOPLE = 3
+CAUTION = 0.2  # spreads, by which the prior level is raised: users may be more alike than the people of the fit
+_MATRICES = ("level", "log_spread", "log_slope", "offset")
 
 
 def narrowness(bandwidth_hz: Floats | float) -> Floats:
@@ -26,102 +32,83 @@ def narrowness(bandwidth_hz: Floats | float) -> Floats:
     return np.clip((7000 - np.asarray(bandwidth_hz)) / 3000, 0, 1)
 
 
-def _terms(qualities: Sequence[Quality], longest_s: float) -> Floats:
-    """Quality on scales around zero, held to the range that calibrations are fitted on."""
-    values = np.array([(each.speech_s, each.snr_db, each.bandwidth_hz) for each in qualities]).reshape(-1, 3)
-    speech_s, snr_db, bandwidth_hz = np.clip(values, (0.25, -8, 0), (longest_s, 25, np.inf)).T
-    return np.column_stack([np.ones(len(values)), np.log(speech_s / 3), snr_db / 10 - 1, narrowness(bandwidth_hz)])
-
-
-def enrolment_terms(qualities: Sequence[Quality]) -> Floats:
-    """(speakers, 4): a constant, log speech, SNR and narrowness."""
-    return _terms(qualities, longest_s=15)
+def radio_narrowness(bandwidth_hz: Floats | float) -> Floats:
+    """1 for two-way radio, 0 for telephone speech and anything wider."""
+    return np.clip((3500 - np.asarray(bandwidth_hz)) / 800, 0, 1)
 
 
 def clip_terms(qualities: Sequence[Quality]) -> Floats:
-    """(clips, 6): as for enrolments, with the squares of log speech and SNR."""
-    terms = _terms(qualities, longest_s=12)
-    return np.hstack([terms, terms[:, 1:3] ** 2 / 2])
+    """(clips, 5): a constant, shortness, SNR and two steps of narrowness. All are bounded, so no input extrapolates."""
+    speech_s, snr_db, band_hz = np.reshape([(q.speech_s, q.snr_db, q.bandwidth_hz) for q in qualities], (-1, 3)).T
+    shortness, clearness = 6 / (2 + speech_s) - 1.5, np.clip(snr_db, -8, 25) / 10 - 1
+    return np.column_stack(
+        [np.ones(len(qualities)), shortness, clearness, narrowness(band_hz), radio_narrowness(band_hz)]
+    )
 
 
-def cohort_weight(speakers: int) -> float:
-    """How far a gallery of this size can show what a clip scores against people like its speaker."""
-    return float(np.interp(speakers, _COHORT_SPEAKERS, (0, 1)))
+def speaker_terms(qualities: Sequence[Quality], decoy_cosines: Sequence[float]) -> Floats:
+    """(speakers, 6): as for clips, and how alike the speaker's decoys are."""
+    return np.column_stack([clip_terms(qualities), 5 * np.clip(decoy_cosines, -0.2, 0.6)])
 
 
-def neighbour_level(scores: Floats) -> Floats:
-    """(clips, 1): what each clip scores against its nearest speakers after the best one.
+def cohort_levels(scores: Floats, people: Floats) -> tuple[Floats, Floats]:
+    """What each clip scores against everyone but each speaker, and how far that can be trusted, from 0 to 1.
 
-    Whatever raises all of a clip's scores, such as a shared language, age or line, raises this too.
+    The mean is taken over exp(score), as only a clip's nearest voices tell how high strangers reach. `people` is the
+    number of people that each column stands for.
     """
-    count = max(round(_NEIGHBOUR_SHARE * scores.shape[1]), 2)
-    nearest = np.sort(scores, axis=1)[:, -count - 1 : -1]
-    # A voiceprint without speech scores minus infinity.
-    return _NEIGHBOUR_WEIGHT * np.where(np.isfinite(nearest), nearest, 0).mean(axis=1, keepdims=True)
+    others = people.sum() - np.minimum(people, 1)
+    scores = np.where(people > 0, scores, scores.min(axis=1, keepdims=True))
+    top = scores.max(axis=1, keepdims=True)
+    each = np.exp(scores - top)
+    sums = (each @ people)[:, None] - each * np.minimum(people, 1)
+    return top + np.log(np.maximum(sums, 1e-15) / np.maximum(others, 1)), others / (others + PRIOR_PEOPLE)
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
-    """llr = slope × (score − centre) + offset, where log slope and offset are bilinear in both sides' quality."""
-
-    centre: Floats
-    log_slope: Floats  # (clip terms, enrolment terms)
-    offset: Floats  # likewise
-    rates: Floats  # falling false-accept rates of one comparison
-    thresholds: Floats  # (THRESHOLD_SNRS_DB, rates): the llr that strangers exceed at each rate
-
-    def llr(self, scores: Floats, clips: Floats, enrolments: Floats) -> Floats:
-        """From (clips, speakers) scores and the quality terms of both sides."""
-        slopes = np.exp(clips @ self.log_slope @ enrolments.T)
-        return slopes * (scores - self.centre) + clips @ self.offset @ enrolments.T
-
-    def threshold(self, snr_db: float, rate: float) -> float:
-        rarity, measured = -math.log(rate), -np.log(self.rates)
-        within = np.interp(snr_db, THRESHOLD_SNRS_DB, [np.interp(rarity, measured, row) for row in self.thresholds])
-        # Past the measured rates: a true llr exceeds t for a share of strangers that falls at least as exp(−t).
-        return float(within + max(rarity - measured[-1], 0))
-
-
-@dataclass(frozen=True)
 class Calibration:
-    """Two scales, blended by `cohort`, a gallery's `cohort_weight`."""
+    """Each matrix is (clip terms, speaker terms), and gives its quantity as a bilinear form."""
 
-    alone: Scale  # for raw scores
-    crowd: Scale  # for scores less their clip's `neighbour_level`
+    unit: float  # of scores: the spread of all strangers' together
+    level: Floats  # the prior one
+    cohort: Floats  # the offset and the gain that turn `cohort_levels` into a level
+    log_spread: Floats
+    doubt: float  # added to the log spread as far as the level rests on the prior
+    log_slope: Floats
+    offset: Floats
+    fitted_for: dict[str, object] = field(default_factory=dict)  # the engine's key, and for shipped ones its scores
+    origin: Origin = "own"
 
-    def llr(
-        self, scores: Floats, clips: Sequence[Quality], enrolments: Sequence[Quality], *, cohort: float = 0
-    ) -> Floats:
-        """Natural-log likelihood ratios for a (clips, speakers) matrix of raw scores."""
-        terms = clip_terms(clips), enrolment_terms(enrolments)
-        if cohort == 0:
-            return self.alone.llr(scores, *terms)
-        crowd = self.crowd.llr(scores - neighbour_level(scores), *terms)
-        return crowd if cohort == 1 else cohort * crowd + (1 - cohort) * self.alone.llr(scores, *terms)
+    def z(self, scores: Floats, clips: Floats, speakers: Floats, people: Floats) -> Floats:
+        """From (clips, speakers) raw scores and the terms of both sides. With `people` all 0, there is no cohort."""
+        scores = scores.astype(float) / self.unit
+        heard, trust = cohort_levels(scores, people)
+        level = (1 - trust) * (clips @ self.level @ speakers.T) + trust * (self.cohort[0] + self.cohort[1] * heard)
+        spread = np.exp(clips @ self.log_spread @ speakers.T + self.doubt * (1 - trust))
+        return (scores - level) / spread - CAUTION * (1 - trust)
 
-    def threshold(self, clip: Quality, *, false_accept: float, trials: float, cohort: float = 0) -> float:
-        """The llr that a stranger's best of `trials` comparisons exceeds with probability `false_accept` at most."""
-        # At one threshold, strangers pass about twice as often by telephone, and on a second of speech.
-        caution = (1 + float(narrowness(clip.bandwidth_hz))) * float(np.interp(clip.speech_s, (1, 2), (2, 1)))
-        rate = false_accept / max(trials, 1) / caution
-        alone, crowd = self.alone.threshold(clip.snr_db, rate), self.crowd.threshold(clip.snr_db, rate / _CROWD_MARGIN)
-        return cohort * crowd + (1 - cohort) * alone
+    def llr(self, scores: Floats, clips: Floats, speakers: Floats, people: Floats) -> Floats:
+        """Natural-log likelihood ratios, (clips, speakers)."""
+        return self._line(self.z(scores, clips, speakers, people), clips, speakers)
+
+    def threshold(self, clips: Floats, speakers: Floats, *, false_accept: float, trials: float) -> Floats:
+        """(clips, speakers): the llr that a stranger's best of `trials` exceeds with probability `false_accept`."""
+        return self._line(-NormalDist().inv_cdf(false_accept / max(trials, 1)), clips, speakers)
+
+    def _line(self, z: Floats | float, clips: Floats, speakers: Floats) -> Floats:
+        return np.exp(clips @ self.log_slope @ speakers.T) * z + clips @ self.offset @ speakers.T
 
     def to_json(self) -> str:
-        def plain(scale: Scale) -> dict[str, Any]:
-            return {field.name: np.round(getattr(scale, field.name), 6).tolist() for field in fields(scale)}
-
-        return json.dumps({"alone": plain(self.alone), "crowd": plain(self.crowd)}) + "\n"
+        numbers = {name: np.round(getattr(self, name), 5).tolist() for name in (*_MATRICES, "cohort", "doubt")}
+        return json.dumps({"fitted_for": self.fitted_for, "unit": float(f"{self.unit:.6g}"), **numbers}) + "\n"
 
     @classmethod
-    def from_json(cls, text: str) -> "Calibration":
-        def scale(values: Mapping[str, Any]) -> Scale:
-            return Scale(**{name: np.array(value) for name, value in values.items()})
-
-        return cls(**{name: scale(values) for name, values in json.loads(text).items()})
+    def from_json(cls, text: str, *, origin: Origin = "own") -> "Calibration":
+        values = json.loads(text)
+        return cls(**values | {name: np.array(values[name]) for name in (*_MATRICES, "cohort")}, origin=origin)
 
 
 def shipped(name: str) -> Calibration | None:
     """The calibration that ships for an engine or network of this name, if there is one."""
     path = SHIPPED / f"{name}.json"
-    return Calibration.from_json(path.read_text()) if path.exists() else None
+    return Calibration.from_json(path.read_text(), origin="shipped") if path.exists() else None

@@ -8,11 +8,11 @@ from earmark.arrays import FRAMES_PER_S, Floats, Mask
 from earmark.dsp import restorer
 from earmark.dsp.activity import audible_frames, speech_frames
 from earmark.dsp.filterbank import FRAME_SAMPLES, HOP_SAMPLES, mel_power
-from earmark.dsp.measures import bandwidth_hz, clipped_share, snr_db
+from earmark.dsp.measures import bandwidth_hz, bass_db, clipped_share, snr_db
 from earmark.quality import Quality
 
 # Part of every engine's key. The number counts changes to the analysis that are not in the restorer's weights.
-ANALYSIS_VERSION = f"1-{restorer.version()}"
+ANALYSIS_VERSION = f"2-{restorer.version()}"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def analyse(samples: Floats) -> Clip:
         heard[audible] = restorer.relative_log(power[audible])
         restored[audible], share[audible], probability[audible] = restorer.restore(heard[audible])
         restored[~audible] = restored[audible][probability[audible].argmin()]
-    return _assemble(samples, heard, share, restored, speech_frames(probability))
+    return _assemble(samples, heard, share, restored, speech_frames(probability, bass_db(power) if len(power) else 0))
 
 
 def _assemble(samples: Floats, heard: Floats, share: Floats, restored: Floats, speech: Mask) -> Clip:

@@ -1,5 +1,6 @@
 """The library's front door: a store of voices and an engine, behind a few verbs."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -22,12 +23,17 @@ from earmark.gallery.stored import StoredVoiceprints
 from earmark.parallel import ordered_map
 from earmark.results import Enrolment, Progress, Result, Speaker, Verification, no_progress
 from earmark.store import Store, StoredRecording
+from earmark.store.calibrations import OwnCalibration, outdated_notice
 from earmark.store.export import export_recordings
 from earmark.store.names import canonical
 from earmark.timeline import Stream, Turn, has_several_voices, turns
 from earmark.training.from_store import calibrate_from_store
 
 PathLike = str | os.PathLike[str]
+
+_BYSTANDERS = 20  # other speakers who show `verify` how alike the store's voices are
+
+logger = logging.getLogger(__name__)
 
 
 class Recognizer:
@@ -55,6 +61,7 @@ class Recognizer:
         self._lock = threading.RLock()
         self._gallery: tuple[int, Gallery] | None = None  # with the store's generation that it shows
         self._fitted: Calibration | None = None
+        self._warned = False
 
     def __enter__(self) -> Self:
         return self
@@ -73,6 +80,10 @@ class Recognizer:
                 if isinstance(self._engine, str):
                     self._engine = registry.create(self._engine, self.model)
         return self._engine
+
+    @property
+    def own_calibration(self) -> OwnCalibration:
+        return OwnCalibration(self.store, self.engine)
 
     def enroll(
         self,
@@ -176,7 +187,9 @@ class Recognizer:
     ) -> Verification:
         """Is this the person named?"""
         gallery, clip = self.gallery_for(name), _hear(Excerpt(source, channel, start_s, end_s))
-        return gallery.verify(canonical(name), clip, false_accept=self._rate(false_accept))
+        return gallery.verify(
+            canonical(name), _voices_counted(clip, self.engine), false_accept=self._rate(false_accept)
+        )
 
     def compare(self, first: Source, second: Source, *, false_accept: float | None = None) -> Verification:
         """Are these one voice? It needs no store, and the order does not matter."""
@@ -223,7 +236,10 @@ class Recognizer:
     def save_calibration(self, calibration: Calibration | None) -> None:
         """From now on, use this calibration with this store and engine. None returns to the shipped one."""
         self._fitted = None
-        self.store.save_calibration(self.engine.key, calibration)
+        if calibration is None:
+            self.own_calibration.remove()
+        else:
+            self.own_calibration.save(calibration)
 
     def gallery(self) -> Gallery:
         """Everyone who is enrolled now; nobody if there is no store."""
@@ -236,7 +252,7 @@ class Recognizer:
         self.store.speaker_id(name)
         if self.engine.max_speakers is not None:
             return self._stored_gallery()
-        return self._voiceprints().gallery_of(name, self._calibration())
+        return self._voiceprints().gallery_of(name, self._calibration(), bystanders=_BYSTANDERS)
 
     def gallery_like(
         self, *sources: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
@@ -268,7 +284,10 @@ class Recognizer:
         return Enroller(self._voiceprints(), self._known_calibration(), self._progress, force=force)
 
     def _known_calibration(self) -> Calibration | None:
-        own = self.store.calibration(self.engine.key) if self.store.exists() else None
+        own = self.own_calibration.load()
+        if own is None and not self._warned and self.own_calibration.state() == "outdated":
+            self._warned = True
+            logger.warning("%s", outdated_notice(self.engine))
         return own or self.engine.calibration or self._fitted
 
     def _calibration(self) -> Calibration:
@@ -278,7 +297,7 @@ class Recognizer:
             if self._fitted is None:
                 self._fitted = calibrate_from_store(self.store, self.engine, self._progress)
                 with suppress(StoreError):  # a read-only store is calibrated anew by each process
-                    self.store.save_calibration(self.engine.key, self._fitted)
+                    self.own_calibration.save(self._fitted)
             return self._fitted
 
 
@@ -296,11 +315,13 @@ def compare(
 
 
 def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float) -> Result:
-    clip = _hear(excerpt)
-    result = gallery.identify(clip, top=top, false_accept=false_accept)
-    if has_several_voices(clip, gallery.engine):
-        return replace(result, quality=replace(result.quality, several_voices=True))
-    return result
+    return gallery.identify(
+        _voices_counted(_hear(excerpt), gallery.engine, quick=True), top=top, false_accept=false_accept
+    )
+
+
+def _voices_counted(clip: Clip, engine: Engine, *, quick: bool = False) -> Clip:
+    return replace(clip, quality=replace(clip.quality, several_voices=has_several_voices(clip, engine, quick=quick)))
 
 
 def _hear(excerpt: Excerpt) -> Clip:

@@ -1,5 +1,6 @@
 """What recognition returns. Python, the command and the service share these shapes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,8 +9,12 @@ from earmark.errors import EarmarkError
 from earmark.quality import Quality
 
 Decision = Literal["match", "unknown", "no_speech"]
+Reason = Literal["too_little_speech", "too_noisy", "several_voices", "close_to_one", "between_two", "like_nobody"]
+Origin = Literal["shipped", "own"]  # of a calibration
 # Called during long work with a few words that name it, the steps done, and the steps in all.
 Progress = Callable[[str, int, int], None]
+
+ENOUGH_ENROLMENT_S = 10  # of speech
 
 
 def no_progress(task: str, done: int, total: int) -> None:
@@ -41,6 +46,9 @@ class Result:
     engine: str
     candidates: tuple[Candidate, ...]  # best first
     quality: Quality
+    reason: Reason | None = None  # why it is no match
+    advice: str | None = None  # the reason in plain words, with the next step
+    calibration: Origin | None = None  # which one gave the llrs
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape."""
@@ -49,7 +57,10 @@ class Result:
             "speaker": self.speaker,
             "llr": None if self.llr is None else round(self.llr, 4),
             "threshold": None if self.threshold is None else round(self.threshold, 4),
+            "reason": self.reason,
+            "advice": self.advice,
             "engine": self.engine,
+            "calibration": self.calibration,
             "candidates": [{"speaker": each.speaker, "llr": round(each.llr, 4)} for each in self.candidates],
             "quality": quality_dict(self.quality),
         }
@@ -90,9 +101,17 @@ class Enrolment:
     recordings: int  # this and speech_s count all that the speaker has now
     speech_s: float
 
+    @property
+    def advice(self) -> str | None:
+        """How much more speech would help, where there is little."""
+        if not self.recordings or self.speech_s >= ENOUGH_ENROLMENT_S:
+            return None
+        return f"{math.ceil(ENOUGH_ENROLMENT_S - self.speech_s)} s more speech would help, best from another day"
+
     def to_dict(self) -> dict[str, Any]:
         return Speaker(self.speaker, self.recordings, self.speech_s).to_dict() | {
             "added": self.added,
             "repeated": self.repeated,
             "refused": [{"file": each.file, "error": str(each.error)} for each in self.refused],
+            "advice": self.advice,
         }

@@ -1,10 +1,9 @@
 import os
 import sqlite3
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from toy import GOOD, ToyEngine, profile
+from toy import ToyCalibration, ToyEngine, profile
 
 from earmark.archive.index import BLOCK_SEGMENTS, Index, Scan, Stretch
 from earmark.archive.search import find
@@ -31,10 +30,7 @@ def alike(cosines):
 @pytest.fixture(scope="module")
 def engine():
     engine = ToyEngine()
-    engine.calibration = SimpleNamespace(
-        llr=lambda scores, *qualities, cohort: 20 * scores - 10,
-        threshold=lambda clip, *, false_accept, trials, cohort=0: np.log(trials / false_accept) - 3,
-    )
+    engine.calibration = ToyCalibration(20, -10)
     return engine
 
 
@@ -98,7 +94,7 @@ def test_hits_are_those_of_benjamini_and_hochberg_over_every_segment(index, engi
     index.add([scan("/a", alike(cosines))], engine)
     llrs, rate = np.sort(20 * cosines - 10)[::-1], 0.01
     ranks = np.minimum(np.arange(1, len(llrs) + 1), 10 * (3 * len(llrs) / 3600))
-    passing = np.flatnonzero(llrs > engine.calibration.threshold(GOOD, false_accept=rate, trials=len(llrs) / ranks))
+    passing = np.flatnonzero(llrs > np.log(len(llrs) / ranks / rate) - 3)
     assert 64 < len(passing) < 150
     np.testing.assert_allclose([hit.llr for hit in search(index, engine)], llrs[: passing[-1] + 1], atol=1e-4)
 

@@ -28,7 +28,10 @@ def test_a_store_keeps_its_own_calibration_until_reset(cli, workspace, labelled,
 
     assert cli("enroll", "ben", "ben1.wav", "--model", model).exit_code == 0
     shipped = calibration()
-    assert cli("calibrate", labelled, "--clips", 6, "--model", model).exit_code == 0
+    report = cli("calibrate", labelled, "--clips", 6, "--model", model).stdout
+    assert "Strangers named, before" in report and report.count("%") == 4
+    listed = cli("models", "--json", "--model", model).stdout.splitlines()
+    assert [json.loads(line)["calibration"] for line in listed[:2]] == ["own", "shipped"]
     assert calibration() != shipped
     results = cli("identify", "ben2.wav", "cleo1.wav", "--json", "--model", model).stdout.splitlines()
     assert [json.loads(line)["speaker"] for line in results] == ["ben", None]

@@ -1,9 +1,11 @@
 import json
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from earmark import audio, demo
+from earmark import Recognizer, audio, demo
 
 NAMES = ("ada", "ben")
 VOXCELEB = "1 ada/0.wav ada/1.wav\n0 ada/0.wav ben/1.wav\n1 ben/0.wav ben/1.wav\n0 ben/0.wav ada/1.wav\n"
@@ -52,8 +54,20 @@ def test_every_form_of_a_corpus_gives_the_same_scores(evaluate, tmp_path):
         assert json.loads(done.stdout)["eer"]["value"] == 0
         lines = (tmp_path / "out/scores/gmm_clean.scores").read_text().splitlines()
         scores.append([float(line.split()[2]) for line in lines])
-    for each in scores:
-        assert sorted(each) == pytest.approx(sorted(scores[0]), abs=1e-3)
+    for first, *others in (scores[:4], scores[4:]):  # in a trial list, no speaker is another's cohort
+        assert all(sorted(each) == pytest.approx(sorted(first), abs=1e-3) for each in others)
+
+
+def test_a_stores_own_calibration_is_used_if_it_is_named(evaluate, tmp_path):
+    def scores(*words):
+        assert evaluate("manifest.csv", *words).exit_code == 0
+        return [float(line.split()[2]) for line in (tmp_path / "out/scores/gmm_clean.scores").read_text().splitlines()]
+
+    with Recognizer(tmp_path / "voices.db", engine="gmm") as voices:
+        shipped = voices.engine.calibration
+        voices.save_calibration(replace(shipped, offset=shipped.offset + np.pad([[1.0]], [(0, 4), (0, 5)])))
+    assert scores("--db", voices.store.path) == pytest.approx(np.add(scores(), 1), abs=1e-3)
+    assert "there is no store" in evaluate("manifest.csv", "--db", tmp_path / "mistyped.db").stderr
 
 
 def test_conditions_and_a_baseline(evaluate, tmp_path):

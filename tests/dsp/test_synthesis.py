@@ -16,6 +16,12 @@ def test_a_tone_holds_only_harmonics(seed):
     assert power[200::200].sum() > 0.999 * power.sum()
 
 
+def test_a_band_passes_what_lies_inside_it_without_delay_and_stops_the_rest():
+    inside, *outside = (np.sin(2 * np.pi * hz * np.arange(16_000) / 16_000) for hz in (1000, 300, 2800))
+    passed = synthesis.band_pass(inside + sum(outside), 500, 2500, taps=1025)
+    np.testing.assert_allclose(passed[1000:-1000], inside[1000:-1000], atol=0.01)
+
+
 def test_a_room_has_the_direct_ratio_asked_for():
     response = synthesis.room_response(np.random.default_rng(0), reverberation_s=0.5, direct_db=6)
     assert 10 * np.log10(response[0] ** 2 / (response[1:] ** 2).sum()) == pytest.approx(6)

@@ -12,7 +12,9 @@ from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
 from earmark.engines import registry
 from earmark.engines.base import SKETCH
-from earmark.engines.views import DEGRADED, degraded_views
+from earmark.engines.neural import VIEWS
+from earmark.engines.views import degraded_views
+from earmark.gallery import Profile, pool
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +34,8 @@ def voices(corpus, model, tmp_path_factory):
 
 
 def test_views_have_the_conditions_that_they_name():
-    for view, clip in zip(DEGRADED, degraded_views(analyse(demo_audio("ben", 1).samples)), strict=True):
-        assert (clip.quality.bandwidth_hz < 4200) == view.telephone
+    for view, clip in zip(VIEWS, degraded_views(analyse(demo_audio("ben", 1).samples), VIEWS), strict=True):
+        assert clip.quality.bandwidth_hz == pytest.approx(view.band_hz[1] if view.band_hz else 7800, abs=500)
         if view.snr_db is not None:
             assert clip.quality.snr_db == pytest.approx(view.snr_db, abs=4)
 
@@ -54,6 +56,17 @@ def test_real_voices_in_real_noise_are_named_and_strangers_are_not(voices, corpu
     results = list(zip(tests, voices.identify_many(Audio(each, RATE_HZ) for each in noisy), strict=True))
     assert np.mean([result.speaker == each.speaker for each, result in results if each.speaker in names]) > 0.7
     assert np.mean([result.speaker is not None for each, result in results if each.speaker not in names]) <= 0.03
+
+
+def test_much_speech_is_more_evidence_than_a_little(voices, corpus, shared):
+    gallery, noise, gains = voices.gallery(), load(shared / "data/noise/test/crowd.opus").samples, []
+    for column, name in enumerate(gallery.names):
+        own = [each.load().samples for each in corpus if each.speaker == name and each.role == "test"]
+        clips = [analyse(add_noise(each, noise, 5, rate_hz=RATE_HZ, seed=at)) for at, each in enumerate(own)]
+        parts = [Profile(voices.engine.features(each), each.quality) for each in clips]
+        llr = gallery.llr(*zip(pool(voices.engine, parts), *parts, strict=True))[:, column]
+        gains.append(llr[0] - llr[1:].mean())
+    assert min(gains) > 0 and np.mean(gains) > 2
 
 
 def test_a_minute_of_any_noise_names_nobody(voices, shared):

@@ -29,7 +29,7 @@ def test_speakers_without_a_score_are_no_candidates():
 
 def test_the_threshold_follows_the_gallery_and_the_false_accept_rate():
     def decision(size, false_accept):
-        return gallery_of(size).decide(np.full(size, 3.0), GOOD, false_accept=false_accept).decision
+        return gallery_of(size).decide(np.pad([3.0], (0, size - 1)), GOOD, false_accept=false_accept).decision
 
     assert [decision(1, 0.01), decision(100, 0.01), decision(1, 0.0001)] == ["match", "unknown", "unknown"]
 

@@ -5,7 +5,7 @@ from toy import GOOD, ToyEngine, demo_audio, hiss, profile
 from earmark import Recognizer
 from earmark.errors import LimitError
 from earmark.gallery import Gallery, stored
-from earmark.gallery.shortlist import SHORTLIST
+from earmark.gallery.shortlist import SAMPLE, SHORTLIST
 from earmark.store import EngineCache, NewRecording
 from earmark.store.cache import KEPT_ENGINES
 
@@ -98,7 +98,7 @@ def test_a_large_gallery_scores_a_shortlist_and_agrees_with_the_whole(reopen, cr
     result = voices.identify(demo_audio("ada", 3))
     assert result.candidates[0].speaker == "ada"
     assert result.threshold == pytest.approx(np.log(1202 / 0.01) - 3)
-    assert voices.engine.calls["scored speakers"] == SHORTLIST
+    assert voices.engine.calls["scored speakers"] <= SHORTLIST + SAMPLE
     assert len(voices.identify(demo_audio("ada", 3), top=2000).candidates) == 1202
 
     features = [crowd[name].arrays for name in ("s0", "s600", "s1199")]
@@ -115,8 +115,8 @@ def test_a_large_gallery_in_use_skips_a_speaker_who_was_forgotten_meanwhile(reop
     assert gallery.scores(features)[0, gallery.names.index("s5")] == -np.inf
 
 
-def test_enrolment_and_verification_touch_no_other_speaker(reopen, crowd):
+def test_enrolment_and_verification_touch_only_a_few_other_speakers(reopen, crowd):
     voices = reopen()
     voices.enroll("new", hiss(0), force=True)
     assert voices.verify("ada", demo_audio("ada", 3)).accepted
-    assert voices.engine.calls == {"statistics": 1, "voiceprint": 1, "scored speakers": 1}
+    assert voices.engine.calls == {"statistics": 1, "voiceprint": 1, "scored speakers": 21}

@@ -84,10 +84,10 @@ def test_so_does_the_form_for_processors_with_narrow_sums(model, plain, speech):
 
 
 def test_another_export_is_the_same_network(model, fast, speech, tmp_path):
-    """No closing rectifier, other names, and weights that arrive through Identity nodes."""
+    """A closing rectifier, other names, and weights that arrive through Identity nodes."""
     other = onnx.load(model)
-    closing = other.graph.node.pop()
-    other.graph.node[-1].output[0] = closing.output[0]
+    other.graph.node[-1].output[0] = "normalised"
+    other.graph.node.append(helper.make_node("Relu", ["normalised"], [other.graph.output[0].name]))
     nodes = [helper.make_node("Identity", [f"w{i}"], [each.name]) for i, each in enumerate(other.graph.initializer)]
     for i, tensor in enumerate(other.graph.initializer):
         tensor.name = f"w{i}"

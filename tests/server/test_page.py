@@ -84,10 +84,10 @@ def press(page, name):
 def test_enrolling_from_files_under_a_hostile_name_which_stays_text_everywhere(visit):
     page, voices = visit("identify", enrolled=())
     page.get_by_role("link", name="Enrol someone").click()
-    expect(shown(page, ".wanted")).to_have_text("12 s more for best results")
+    expect(shown(page, ".wanted")).to_have_text("10 s more for best results")
     choose(page, as_file(f"{HOSTILE}.wav", wav(demo_audio("ada", 1))))
     expect(shown(page, ".clips")).to_contain_text("s of speech")
-    expect(shown(page, ".wanted")).not_to_contain_text("12 s")
+    expect(shown(page, ".wanted")).not_to_contain_text("10 s")
     choose(page, *(demo_clip("ada", number) for number in (2, 3, 5)))
     expect(shown(page, ".wanted")).to_contain_text("that is enough")
     page.get_by_label("Name", exact=True).fill(HOSTILE)

@@ -26,7 +26,7 @@ def make_examples(folder):
     for name in VOICES:
         for number, samples in enumerate(speech[name][:4], 1):
             write(folder / f"{name}{number}.wav", Audio(samples, RATE))
-        write(folder / f"{name}-noisy.wav", in_noise(clips(name)[4], 5))
+        write(folder / f"{name}-noisy.wav", in_noise(clips(name)[4], 10))
         shutil.copy(folder / f"{name}-noisy.wav", folder / "recordings")
     enrolment = [(name, f"{name}{number}.wav") for name in VOICES[:2] for number in (1, 2, 3)]
     for name, file in enrolment:

@@ -37,11 +37,16 @@ def profile(vector, quality=GOOD):
 
 
 class ToyCalibration:
-    def llr(self, scores, clips, enrolments, *, cohort=0):
-        return 30 * scores - 12
+    origin = "shipped"
 
-    def threshold(self, clip, *, false_accept, trials, cohort=0):
-        return np.log(trials / false_accept) - 3
+    def __init__(self, slope=30, offset=-12):
+        self._slope, self._offset = slope, offset
+
+    def llr(self, scores, clips, speakers, people):
+        return self._slope * scores + self._offset
+
+    def threshold(self, clips, speakers, *, false_accept, trials):
+        return np.full((len(clips), len(speakers)), np.log(trials / false_accept) - 3)
 
 
 @cache

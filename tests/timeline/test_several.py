@@ -15,6 +15,14 @@ def test_several(gallery, names):
     assert has_several_voices(clip_of(*names), gallery.engine)
 
 
+@pytest.mark.parametrize("turns", [(3, 3), (1, 5), (12, 12)])
+def test_a_change_halfway_through_a_long_clip_passes_the_quick_check_too(gallery, turns):
+    parts = [
+        demo_audio(name, n % 5 + 1) for name, count in zip(("ada", "ben"), turns, strict=True) for n in range(count)
+    ]
+    assert has_several_voices(analyse(np.concatenate([each.samples for each in parts])), gallery.engine, quick=True)
+
+
 @pytest.mark.parametrize("name", ["ada", "ben", "cleo"])
 def test_one(gallery, name):
     assert not has_several_voices(clip_of(*[name] * 5), gallery.engine)

@@ -28,13 +28,18 @@ def heard(sketch):
         result = Result(
             "match" if name else "unknown", name, None, THRESHOLD, "toy", ranked, Quality(speech_s, 20, 8000)
         )
-        return Heard(0, speech_s, Voice.of(sketch(person, speech_s), speech_s, BLUR_S), result)
+        return Heard(0, speech_s, Voice.of(sketch(person, speech_s), speech_s, BLUR_S), result, {})
 
     return make
 
 
+def by_mean_llr(members):
+    means = {each.speaker: np.mean([m.llr(each.speaker) for m in members]) for each in members[0].result.candidates}
+    return next((name for name, llr in means.items() if llr > THRESHOLD), None)
+
+
 def names(segments):
-    return [speaker.name for speaker in speakers_of(segments).values()]
+    return [speaker.name for speaker in speakers_of(segments, by_mean_llr).values()]
 
 
 def test_the_blur_is_read_from_a_conversation(sketch):
@@ -52,7 +57,7 @@ def test_likeness_is_near_one_for_one_voice_at_any_length(sketch, speech_s, coun
 
 def test_a_long_recording_keeps_each_speaker_whole(heard):
     people = [i % 6 for i in range(700)]
-    speakers = list(speakers_of([heard(person, 1 + i % 7) for i, person in enumerate(people)]).values())
+    speakers = list(speakers_of([heard(person, 1 + i % 7) for i, person in enumerate(people)], by_mean_llr).values())
     assert speakers == [speakers[person] for person in people] and len(set(speakers)) == 6
 
 

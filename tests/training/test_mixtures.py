@@ -10,7 +10,10 @@ from earmark.engines.gmm.model import Model
 from earmark.engines.subband.engine import BACKGROUNDS_FILE, SubbandEngine, entry_name
 from earmark.engines.subband.models import Background
 from earmark.engines.subband.systems import FINAL
+from earmark.gallery import combine, measure
+from earmark.training import gmm_commons
 from earmark.training.gmm import fit_model
+from earmark.training.simulation import Person, Population
 
 NAMES = ("ada", "ben", "cleo")
 
@@ -35,6 +38,20 @@ def test_a_trained_gmm_model_works_after_storage(tmp_path):
     assert named_by(engine) == [0, 1, 2]
     assert engine.calibration is None
     assert engine.key != GmmEngine().key
+
+
+def test_what_whole_corpora_share_no_longer_raises_their_strangers_scores(monkeypatch):
+    monkeypatch.setattr(gmm_commons, "fit", lambda trials: None)
+    monkeypatch.setattr(gmm_commons, "trials_of", lambda engine, corpus: [])
+    plain = GmmEngine(GmmEngine().model)
+    people = [Person(at, [measure(plain, analyse(demo_audio(name, 1).samples))], []) for at, name in enumerate(NAMES)]
+    features = [plain.features(analyse(demo_audio(name, 2).samples)) for name in NAMES]
+    before, after = (
+        each.scorer([combine(each, person.enrolment).arrays for person in people])(features)
+        for each in (plain, gmm_commons.fit_commons(plain.model, [[Population("as recorded", people)]])[1])
+    )
+    strangers = ~np.eye(3, dtype=bool)
+    assert after[strangers].max() < 0 < before[strangers].mean() and after.diagonal().min() > 0
 
 
 def test_train_subband_writes_every_shipped_background(cli, tmp_path):

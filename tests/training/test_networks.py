@@ -3,9 +3,9 @@ import pytest
 from toy import demo_audio
 
 from earmark.arrays import RATE_HZ
+from earmark.training.augmentation import Augmenter, band_powers
 from earmark.training.neural import whitening
 from earmark.training.restorer_examples import Utterance, batch
-from earmark.training.scenes import Scenery, band_powers
 
 
 @pytest.fixture(scope="module")
@@ -14,25 +14,22 @@ def pool():
 
 
 @pytest.fixture(scope="module")
-def scenery(pool):
-    return Scenery([np.random.default_rng(0).standard_normal(RATE_HZ)], [each.samples for each in pool], ())
+def augmenter(pool):
+    return Augmenter([np.random.default_rng(0).standard_normal(RATE_HZ)], [each.samples for each in pool], ())
 
 
 def test_whitening_shrinks_the_direction_that_conditions_move():
+    gains = np.linalg.norm(whitening([np.diag([9.0] + [0.01] * 31)]).astype(float), axis=1)
+    assert gains[0] < gains[1:].min() / 3 and np.ptp(gains[1:]) == 0
+
+
+def test_every_noise_has_unit_power_in_the_telephone_band(augmenter):
     rng = np.random.default_rng(0)
-    speakers = rng.standard_normal((50, 1, 1, 8)) + 0.1 * rng.standard_normal((50, 4, 3, 8))
-    speakers[:, :, 1:, 0] += 3
-    gains = np.linalg.norm(whitening(list(speakers)), axis=1)
-    assert gains[0] < gains[1:].min() / 3
+    np.testing.assert_allclose([band_powers(augmenter.noise(rng, RATE_HZ)).mean() for _ in range(30)], 1, rtol=1e-3)
 
 
-def test_every_noise_has_unit_power_in_the_telephone_band(scenery):
-    rng = np.random.default_rng(0)
-    np.testing.assert_allclose([band_powers(scenery.noise(rng, RATE_HZ)).mean() for _ in range(30)], 1, rtol=1e-3)
-
-
-def test_examples_put_the_voice_where_the_speech_is(pool, scenery):
-    arrays = batch(np.random.default_rng(0), pool, scenery, size=30, frames=200)
+def test_examples_put_the_voice_where_the_speech_is(pool, augmenter):
+    arrays = batch(np.random.default_rng(0), pool, augmenter, size=30, frames=200)
     assert arrays["heard"].shape == arrays["clean"].shape == arrays["share"].shape == (30, 200, 80)
     assert all(np.isfinite(each).all() for each in arrays.values())
     speech = arrays["speech"] > 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,17 +45,19 @@ def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEF
     number of hits (Benjamini and Hochberg's rule): `false_accept` then bounds both the expected share of hits that are
     false, and the chance of any hit at all for someone who is not in the archive.
     """
+    column = gallery.names.index(name)
     with index.reading():
         totals = index.totals()
         most_hits = _HITS_PER_HOUR * max(totals.speech_s, 1) / 3600
 
         def passing(candidates: list[_Candidate], hits: int) -> list[_Candidate]:
             trials = max(totals.segments / min(max(hits, 1), most_hits), 1)
-            threshold = partial(gallery.threshold, false_accept=false_accept, trials=trials)
-            return [each for each in candidates if each.hit.llr > threshold(each.quality)]
+            qualities = [each.quality for each in candidates]
+            needed = gallery.thresholds(column, qualities, false_accept=false_accept, trials=trials)
+            return [each for each, threshold in zip(candidates, needed, strict=True) if each.hit.llr > threshold]
 
         kept: list[_Candidate] = []
-        for batch in _candidates(index, gallery, gallery.names.index(name)):
+        for batch in _candidates(index, gallery, column):
             if not (hopeful := passing(batch, len(kept) + _BATCH)):
                 break
             kept += hopeful

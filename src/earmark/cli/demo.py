@@ -9,13 +9,13 @@ from earmark.cli import options
 from earmark.cli.output import print_table, say
 from earmark.errors import InputError
 
-ENROLMENT_CLIPS = 3
+ENROLMENT_CLIPS = 4
 
 
 def demo(
     snr: Annotated[
         float, typer.Option(min=-20, max=60, metavar="DB", help="How far the voice is above the noise.")
-    ] = 5,
+    ] = 10,
     save: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also save the clips here, to hear and to try commands on.")
     ] = None,

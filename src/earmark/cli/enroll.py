@@ -94,4 +94,5 @@ def _announce(enrolment: "Enrolment", *, json: bool) -> None:
     say(
         f"{enrolment.speaker}: {count(enrolment.added, 'recording')} added{repeats}; "
         f"{enrolment.speech_s:.1f} s of speech in {count(enrolment.recordings, 'recording')}"
+        + (f"; {enrolment.advice}" if enrolment.advice else "")
     )

@@ -86,6 +86,12 @@ def evaluate(
     dev: Dev = False,
     resamples: Annotated[int, typer.Option(min=0, max=10_000, help="Draws of speakers for the intervals.")] = 500,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
+    db: Annotated[
+        Path | None,
+        typer.Option(
+            "--db", help="Use the calibrations in this store. Its voices play no part.", rich_help_panel=SYSTEMS
+        ),
+    ] = None,
     model: options.Model = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
@@ -126,7 +132,7 @@ def evaluate(
         seed=seed,
     )
     names = [*([baseline] if baseline else []), *filter(None, map(str.strip, systems.split(",")))]
-    made = (evaluation.EngineFamily(name, model, false_accept=false_accept) for name in dict.fromkeys(names))
+    made = (evaluation.EngineFamily(name, model, false_accept=false_accept, db=db) for name in dict.fromkeys(names))
     families = list({family.systems: family for family in made}.values())
     with progress() as shown:
         scores = evaluation.run(split, conditions, families, folder=out, cluster=scheduler, progress=shown)
@@ -138,10 +144,13 @@ def evaluate(
         "noise": noise,
         "rooms": rooms,
         "microphones": microphones,
+        "db": db and [db],
     }
     settings: dict[str, object] = {key: ", ".join(map(str, given)) for key, given in paths.items() if given}
     settings |= {"snr_level": level, "seed": seed, "false_accept": false_accept, "resamples": resamples}
     settings |= {key: value for key, value in {"baseline": baseline, "background_only": dev}.items() if value}
+    if db:
+        settings["own_calibration"] = ", ".join(each.systems[0] for each in families if each.own_calibration) or "none"
     results.write_results(out, scores, rows, settings)
     _print(rows, json)
     notice(f"wrote {out / results.REPORT}" + ("" if report.can_plot() else "; its plots need 'earmark[plots]'"))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from earmark.arrays import Floats
     from earmark.corpus import Recording
 
+CLIPS_EACH = 24  # the library's default, which cannot be imported without NumPy
 USED_NOISE_S = 120  # of each file
 
 Corpora = Annotated[list[Path], typer.Argument(help="Corpora. Where they mark roles, only background rows count.")]

@@ -58,7 +58,7 @@ def identify(
                 rows.append(_row(file, result))
             report("Identifying", done, len(files))
     if rows:
-        print_table(["File", "Decision", "Speaker", "llr", "Speech", "SNR", "Engine"], rows)
+        print_table(["File", "Decision", "Speaker", "llr", "Speech", "SNR", "Engine", "Why"], rows)
     if failed:
         raise typer.Exit(ERROR)
 
@@ -120,6 +120,8 @@ def _conclude(result: "Verification", files: dict[str, str], subject: str, *, js
         print_json(files | result.to_dict())
     else:
         say(f"{'accepted' if result.accepted else 'not accepted'}: {subject} ({_evidence(result)})")
+        if result.advice:
+            say(result.advice)
     if not result.accepted:
         raise typer.Exit(NOT_ACCEPTED)
 
@@ -131,13 +133,15 @@ def _evidence(result: "Result") -> str:
         parts.append("no speech")
     else:
         parts.append(f"{quality.speech_s:.1f} s of speech, SNR {quality.snr_db:.0f} dB")
-    if quality.several_voices:
+    if quality.several_voices and result.reason != "several_voices":
         parts.append("several voices: try `earmark timeline`")
-    return "; ".join([*parts, f"{result.engine} engine"])
+    return "; ".join([*parts, f"{result.engine} engine" + ", your calibration" * (result.calibration == "own")])
 
 
 def _report(file: str, result: "Result") -> Iterator[str]:
     yield f"{file}: {result.speaker or result.decision} ({_evidence(result)})"
+    if result.advice:
+        yield result.advice
     for candidate in result.candidates:
         yield f"{candidate.llr:8.1f}  {candidate.speaker}"
 
@@ -152,4 +156,5 @@ def _row(file: str, result: "Result") -> list[str | None]:
         f"{quality.speech_s:.1f} s",
         f"{quality.snr_db:.0f} dB" if quality.has_speech else None,
         result.engine,
+        result.advice,
     ]

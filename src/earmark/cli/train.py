@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from earmark.cli.fitting import Clips, Corpora, Noise, Target, backgrounds, load_noises
+from earmark.cli.fitting import CLIPS_EACH, Clips, Corpora, Noise, Target, backgrounds, load_noises
 from earmark.cli.options import Model, audio_files
 from earmark.cli.output import progress, say
 from earmark.errors import MissingExtraError
 
 if TYPE_CHECKING:
     from earmark.arrays import Arrays
+    from earmark.engines.base import Engine
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -28,37 +29,36 @@ def calibration(
     corpora: Corpora,
     engine: Annotated[list[str], typer.Option("--engine", metavar="NAME", help="May be repeated.")],
     noise: Noise = None,
-    clips: Clips = 24,
-    speakers: Annotated[int | None, typer.Option(min=10, help="Use only this many of each corpus.")] = None,
+    clips: Clips = CLIPS_EACH,
+    speakers: Annotated[int, typer.Option(min=10, help="Use only this many of each corpus.")] = 100,
     model: Model = None,
 ) -> None:
     """Rebuild the calibrations that ship, in place.
 
     Examples:
-      earmark train calibration an4/manifest.csv speechocean/manifest.csv --noise noise/train --engine gmm
+      earmark train calibration an4/manifest.csv speechocean/manifest.csv --noise noise/train --engine svm
     """
-    from earmark.calibration import SHIPPED
     from earmark.engines import registry
-    from earmark.training.calibration import fit_calibration
-    from earmark.training.trials import speakers_of
+    from earmark.training.calibration import fit
+    from earmark.training.simulation import simulate
+    from earmark.training.trials import trials_of
 
     for name in engine:  # before the first one's slow work
         registry.check_name(name)
-    usable = [list(chain(*speakers_of(recordings)[:speakers])) for recordings in backgrounds(corpora)]
-    noises = load_noises(noise)
+    usable, noises = backgrounds(corpora), load_noises(noise)
     for name in engine:
         chosen = registry.create(name, model)
         with progress() as report:
-            fitted = fit_calibration(chosen, *usable, noises=noises, clips_each=clips, progress=report)
-        # A network's calibration goes by the network's name.
-        target = SHIPPED / f"{chosen.network.identity if hasattr(chosen, 'network') else chosen.name}.json"
-        target.write_text(fitted.to_json())
-        say(f"wrote {target}")
+            heard = (
+                simulate(chosen, each, noises, clips_each=clips, speakers=speakers, progress=report) for each in usable
+            )
+            chosen.calibration = fit([trials for corpus in heard for trials in trials_of(chosen, corpus)])
+        _ship(chosen)
 
 
 @app.command()
 def gmm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None:
-    """Rebuild the background model of the gmm engine. Then recalibrate it with `earmark train calibration`.
+    """Rebuild the background model of the gmm engine. Then run `earmark train gmm-commons`.
 
     Examples:
       earmark train gmm an4/manifest.csv speechocean/manifest.csv --noise noise/train
@@ -73,29 +73,55 @@ def gmm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None:
     _save(target, model.to_arrays())
 
 
+@app.command("gmm-commons")
+def gmm_commons(corpora: Corpora, noise: Noise = None, clips: Clips = CLIPS_EACH) -> None:
+    """Rebuild, in place, what the gmm engine ignores because whole corpora share it, and the engine's calibration.
+
+    Examples:
+      earmark train gmm-commons an4/manifest.csv speechocean/manifest.csv --noise noise/train
+    """
+    from earmark.engines.gmm import GmmEngine
+    from earmark.engines.gmm.model import COMMONS_FILE
+    from earmark.training.gmm_commons import fit_commons
+    from earmark.training.simulation import simulate
+
+    plain, usable, noises = GmmEngine(GmmEngine().model), backgrounds(corpora), load_noises(noise)
+    with progress() as report:
+        heard = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
+    commons, engine = fit_commons(plain.model, heard)
+    _save(COMMONS_FILE, commons)
+    _ship(engine)
+
+
 @app.command()
-def neural(corpora: Corpora, noise: Noise = None, model: Model = None, out: Target = None) -> None:
-    """Rebuild the whitening of a network's embeddings. Then recalibrate with `earmark train calibration`.
+def neural(
+    corpora: Corpora, noise: Noise = None, clips: Clips = CLIPS_EACH, model: Model = None, out: Target = None
+) -> None:
+    """Rebuild the whitening of a network's embeddings and, unless --out is given, the calibration that goes with it.
 
     Examples:
       earmark train neural an4/manifest.csv speechocean/manifest.csv --noise noise/train
     """
     import numpy as np
 
-    from earmark.engines.neural import whitening_file
+    from earmark.engines.neural import NeuralEngine, whitening_file
     from earmark.network import hub
     from earmark.network.runtime import Network
-    from earmark.training.neural import fit_whitening
+    from earmark.training.neural import fit_neural
+    from earmark.training.simulation import simulate
 
     model = hub.locate(model)
-    network = Network(model)
-    target = out or whitening_file(network)
-    recordings = list(chain(*backgrounds(corpora, target, [noise, model])))
+    plain = NeuralEngine(Network(model))
+    target = out or whitening_file(plain.network)
+    usable, noises = backgrounds(corpora, target, [noise, model]), load_noises(noise)
     with progress() as report:
-        matrix = fit_whitening(network, recordings, load_noises(noise), report)
+        heard = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
+    matrix, engine = fit_neural(plain.network, heard)
     with target.open("wb") as file:
-        np.save(file, matrix.astype(np.float16))
+        np.save(file, matrix)
     say(f"wrote {target}")
+    if out is None:
+        _ship(engine)
 
 
 @app.command()
@@ -105,7 +131,10 @@ def restorer(
     responses: Annotated[
         list[str] | None, typer.Option(metavar="FOLDER", help="Responses of rooms or microphones; may be repeated.")
     ] = None,
-    steps: Annotated[int, typer.Option(min=1)] = 4000,
+    music: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Music without singing, or a folder; may be repeated.")
+    ] = None,
+    steps: Annotated[int, typer.Option(min=1)] = 6000,
     out: Target = None,
 ) -> None:
     """Rebuild the network that finds speech in noise (needs torch). Every other parameter file depends on it.
@@ -122,10 +151,12 @@ def restorer(
     from earmark.training.restorer_model import export
 
     target = out or WEIGHTS
-    recordings = list(chain(*backgrounds(corpora, target, [noise, *(responses or [])])))
-    rooms = [load(file, rate=RATE_HZ).samples for file in audio_files(responses or [])]
+    recordings = list(chain(*backgrounds(corpora, target, [noise, *(responses or []), *(music or [])])))
+    rooms, pieces = (
+        [load(file, rate=RATE_HZ).samples for file in audio_files(each or [])] for each in (responses, music)
+    )
     with progress() as report:
-        export(fit_restorer(recordings, load_noises(noise), rooms, steps=steps, progress=report), target)
+        export(fit_restorer(recordings, load_noises(noise), rooms, pieces, steps=steps, progress=report), target)
     say(f"wrote {target}")
 
 
@@ -163,6 +194,19 @@ def svm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None:
     with progress() as report:
         arrays = fit_background(recordings, load_noises(noise), report)
     _save(target, arrays, compressed=True)
+
+
+def _ship(engine: "Engine") -> None:
+    from dataclasses import replace
+
+    from earmark.calibration import SHIPPED
+    from earmark.demo.signature import signature
+
+    # A network's calibration goes by the network's name.
+    target = SHIPPED / f"{engine.network.identity if hasattr(engine, 'network') else engine.name}.json"
+    assert engine.calibration
+    target.write_text(replace(engine.calibration, fitted_for=signature(engine)).to_json())
+    say(f"wrote {target}")
 
 
 def _save(target: Path, arrays: "Arrays", *, compressed: bool = False) -> None:

@@ -8,6 +8,7 @@ from earmark.dsp.filterbank import CENTRES_HZ, FILTERS, PRE_EMPHASIS
 SNR_RANGE_DB = (-15, 45)
 _EMPHASIS = 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * np.cos(2 * np.pi * CENTRES_HZ / RATE_HZ)
 _TELEPHONE_BAND = (((CENTRES_HZ > 300) & (CENTRES_HZ < 3400)) / _EMPHASIS).astype(np.float32)
+_BASS, _MIDDLE = ((((low < CENTRES_HZ) & (high > CENTRES_HZ)) / _EMPHASIS) for low, high in ((100, 350), (500, 2500)))
 _BIN_WIDTHS = FILTERS.sum(axis=0)
 _BAND_EDGE_DB = -42  # under the strongest bin of the pre-emphasised spectrum
 
@@ -26,6 +27,12 @@ def bandwidth_hz(power: Floats) -> float:
     """The highest frequency that (frames, 80) mel power reaches."""
     density = power.mean(axis=0) / _BIN_WIDTHS
     return float(CENTRES_HZ[density >= density.max() * 10 ** (_BAND_EDGE_DB / 10)][-1])
+
+
+def bass_db(power: Floats) -> float:
+    """The power of (frames, 80) mel bins from 100 to 350 Hz, over that from 500 to 2500 Hz."""
+    spectrum = power.mean(axis=0) + 1e-20
+    return float(10 * np.log10(spectrum @ _BASS / (spectrum @ _MIDDLE)))
 
 
 def clipped_share(samples: Floats) -> float:

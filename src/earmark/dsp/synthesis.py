@@ -1,6 +1,7 @@
 """Random noises, rooms and microphones made from nothing but a seed, at RATE_HZ."""
 
 import numpy as np
+import soxr
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.dsp.filterbank import hz_to_mel
@@ -22,6 +23,18 @@ def convolve(samples: Floats, response: Floats) -> Floats:
     return np.fft.irfft(spectrum, size)[: len(samples)]
 
 
+def at_speed(samples: Floats, speed: float) -> Floats:
+    """Play faster or slower. Pitch and formants move too, so a voice becomes another one."""
+    return soxr.resample(samples, RATE_HZ * speed, RATE_HZ, "LQ") if speed != 1 else samples
+
+
+def band_pass(samples: Floats, low_hz: float, high_hz: float, *, taps: int = 97) -> Floats:
+    """Keep one band, without delay. More taps, an odd number, give sharper edges."""
+    lags = np.arange(taps) - taps // 2
+    below_high, below_low = (2 * hz / RATE_HZ * np.sinc(2 * hz / RATE_HZ * lags) for hz in (high_hz, low_hz))
+    return convolve(np.pad(samples, (0, taps // 2)), (below_high - below_low) * np.blackman(taps))[taps // 2 :]
+
+
 def colouring(rng: np.random.Generator, *, spread_db: float, tilt_db: float = 0) -> Floats:
     """A short filter with a random smooth response that rises by `tilt_db` from the lowest to the highest pitch."""
     taps = 128
@@ -37,13 +50,29 @@ def rumble(rng: np.random.Generator, length: int, *, swell_db: float) -> Floats:
     return noise * 10 ** (swell_db * _wander(rng, np.linspace(0, 1, length), knots) / 20).astype(np.float32)
 
 
-def tone(rng: np.random.Generator, length: int, *, pitch_hz: float) -> Floats:
-    """A steady harmonic sound of random timbre."""
+def tone(rng: np.random.Generator, length: int, *, pitch_hz: float | Floats) -> Floats:
+    """A harmonic sound of random timbre, at one pitch or at one for each sample."""
     period = 1024
-    orders = np.arange(1, min(int(RATE_HZ / 2 / pitch_hz), rng.choice([2, 6, 20, 100])) + 1)
+    orders = np.arange(1, min(int(RATE_HZ / 2 / np.max(pitch_hz)), rng.choice([2, 6, 20, 100])) + 1)
     amplitudes = rng.random(len(orders)) / orders ** rng.uniform(0.3, 2) * np.exp(2j * np.pi * rng.random(len(orders)))
     cycle = np.fft.irfft(np.append(0, amplitudes), period)
-    return np.interp(np.arange(length) * (pitch_hz / RATE_HZ * period) % period, np.arange(period), cycle / cycle.std())
+    phases = np.cumsum(np.broadcast_to(pitch_hz / RATE_HZ * period, length)) % period
+    return np.interp(phases, np.arange(period), cycle / cycle.std())
+
+
+def melody(rng: np.random.Generator, length: int) -> Floats:
+    """One instrument with a resonant body, which slides between notes, trembles on them and rests at times."""
+    beat_s = rng.uniform(0.1, 0.4)
+    notes = int(length / RATE_HZ / beat_s) + 2
+    ends_s = np.cumsum(rng.integers(1, 5, notes)) * beat_s
+    knots_s = np.column_stack([np.append(0, ends_s[:-1]), ends_s - rng.uniform(0.005, 0.08)]).ravel()
+    times_s = np.arange(length) / RATE_HZ
+    semitones = np.interp(times_s, knots_s, np.repeat(np.cumsum(rng.integers(-4, 5, notes)).clip(-12, 12), 2))
+    semitones += rng.uniform(0, 0.5) * np.sin(2 * np.pi * rng.uniform(4, 7) * times_s)
+    onsets = rng.uniform(0.3, 1, notes) * np.where(rng.random(notes) < 0.8, 1, 0.01)
+    levels = np.interp(times_s, knots_s, np.outer(onsets, [1, rng.uniform(0, 1)]).ravel())
+    line = levels * tone(rng, length, pitch_hz=100 * 2 ** (rng.uniform(0, 3) + semitones / 12))
+    return convolve(line, colouring(rng, spread_db=8))
 
 
 def tune(rng: np.random.Generator, length: int) -> Floats:

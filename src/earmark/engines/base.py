@@ -1,7 +1,7 @@
 """The one protocol that every engine follows. Engines hold no mutable state, so threads can share them."""
 
 from collections.abc import Callable, MutableMapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from earmark.arrays import Arrays, Floats
 from earmark.calibration import Calibration
@@ -15,6 +15,8 @@ PairCache = MutableMapping[tuple[int, int], Arrays]
 # An optional entry of features and voiceprints: a short unit vector whose dot product with another roughly tells
 # how alike the voices are. It shortlists large galleries, groups unknown voices and indexes archives.
 SKETCH = "sketch"
+# An optional entry of voiceprints: how alike the speaker's `views.decoys` are, who share all but the voice.
+DECOY_COSINE = "decoy_cosine"
 
 
 class Engine(Protocol):
@@ -34,3 +36,11 @@ class Engine(Protocol):
 
     def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
         """Prepare a gallery for scoring. An engine that trains on pairs of speakers keeps them in `pairs`."""
+
+
+@runtime_checkable
+class PoolingEngine(Protocol):
+    """An engine that can hear several clips of one voice as one."""
+
+    def pool(self, features: Sequence[Arrays], speech_s: Floats) -> Arrays:
+        """The features of all these clips together."""

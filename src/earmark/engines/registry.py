@@ -56,4 +56,4 @@ def _neural(path: Path, modified_ns: int) -> Engine:
     from earmark.engines.neural import NeuralEngine
     from earmark.network.runtime import Network
 
-    return NeuralEngine(Network(path))
+    return NeuralEngine.shipped(Network(path))

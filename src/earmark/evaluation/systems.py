@@ -1,6 +1,8 @@
 """What gets evaluated: earmark's engines, or any family of systems that share computation."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -8,13 +10,17 @@ import numpy as np
 
 import earmark
 from earmark.arrays import Arrays, Floats, Ints
-from earmark.calibration import DEFAULT_FALSE_ACCEPT
+from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
 from earmark.clip import Clip, analyse
 from earmark.cluster import PortableEngine
 from earmark.engines.base import Engine
 from earmark.fingerprint import digest
 from earmark.gallery import Gallery, Profile, checked_rate, measure
+from earmark.store import Store
+from earmark.store.calibrations import OwnCalibration, outdated_notice
 from earmark.store.encoding import decode_profile, encode_profile
+
+logger = logging.getLogger(__name__)
 
 
 class Take:
@@ -64,13 +70,22 @@ class Family(Protocol):
 
 
 class EngineFamily:
-    """One of earmark's engines, scored and decided by the gallery that `identify` uses."""
+    """One of earmark's engines, scored and decided as by `identify`, with any calibration that the store `db` has."""
 
-    def __init__(self, name: str, model: Path | None = None, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> None:
+    def __init__(
+        self,
+        name: str,
+        model: Path | None = None,
+        *,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        db: Path | None = None,
+    ) -> None:
         self._portable = PortableEngine(name, model)
         self._false_accept = checked_rate(false_accept)
         self.systems = (self._engine.name if name == "auto" else name,)
-        self.key = digest(self.systems, self._engine.key, false_accept, *_package_files())
+        self.own_calibration = _own_calibration(db, self._engine) if db else None
+        own = self.own_calibration and self.own_calibration.to_json()
+        self.key = digest(self.systems, self._engine.key, false_accept, own, *_package_files())
 
     @property
     def _engine(self) -> Engine:
@@ -87,14 +102,14 @@ class EngineFamily:
 
     def scorer(self, enrolment: Mapping[str, Sequence[Arrays]]) -> FamilyScorer:
         profiles = {name: [decode_profile(one["profile"].tobytes()) for one in own] for name, own in enrolment.items()}
-        gallery = Gallery.from_statistics(self._engine, profiles)
+        gallery = Gallery.from_statistics(self._engine, profiles, calibration=self.own_calibration)
         return lambda clips: {self.systems[0]: self._outcome(gallery, clips)}
 
     def _outcome(self, gallery: Gallery, clips: Sequence[Profile | None]) -> Outcome:
         heard = {row: clip for row, clip in enumerate(clips) if clip is not None}
         features, qualities = [each.arrays for each in heard.values()], [each.quality for each in heard.values()]
         scores, named = np.full((len(clips), len(gallery.names)), -np.inf), np.full(len(clips), -1)
-        if self._engine.calibration is None:
+        if not (self.own_calibration or self._engine.calibration):
             scores[list(heard)] = gallery.scores(features)
             return Outcome(scores)
         scores[list(heard)] = gallery.llr(features, qualities)
@@ -102,6 +117,17 @@ class EngineFamily:
             if gallery.decide(scores[row], clip.quality, top=1, false_accept=self._false_accept).decision == "match":
                 named[row] = scores[row].argmax()
         return Outcome(scores, named)
+
+
+def _own_calibration(db: Path, engine: Engine) -> Calibration | None:
+    with closing(Store(db)) as store:
+        store.generation()  # a mistyped store would otherwise mean the shipped calibration
+        own = OwnCalibration(store, engine)
+        if own.state() == "outdated":
+            logger.warning("%s", outdated_notice(engine))
+        elif own.state() == "none":
+            logger.warning("%s has no calibration of its own for the %s engine", db, engine.name)
+        return own.load()
 
 
 def _package_files() -> list[bytes]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Arrays, Floats
-from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, cohort_weight
+from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, clip_terms, speaker_terms
 from earmark.clip import Clip
-from earmark.engines.base import SKETCH, Engine, PairCache
+from earmark.engines.base import DECOY_COSINE, SKETCH, Engine, PairCache, PoolingEngine
 from earmark.errors import CalibrationError, InputError, LimitError, NotFoundError
+from earmark.gallery.reasons import advice_for, is_tie, reason_for
 from earmark.quality import Quality, pooled
 from earmark.results import Candidate, Result, Verification
 from earmark.store import Profile
@@ -29,6 +31,20 @@ def combine(engine: Engine, statistics: Sequence[Profile]) -> Profile:
     return Profile(engine.voiceprint([each.arrays for each in heard]), pooled([each.quality for each in heard]))
 
 
+def pool(engine: Engine, clips: Sequence[Profile]) -> Profile:
+    """The features of several clips of one voice as those of one. An engine that cannot pool gets the longest."""
+    if len(clips) == 1 or not isinstance(engine, PoolingEngine):
+        return max(clips, key=lambda each: each.quality.speech_s)
+    speech_s = np.array([each.quality.speech_s for each in clips])
+    return Profile(engine.pool([each.arrays for each in clips], speech_s), pooled([each.quality for each in clips]))
+
+
+def terms_of(voiceprints: Sequence[Profile]) -> Floats:
+    """What a calibration knows of each speaker."""
+    cosines = [float(each.arrays.get(DECOY_COSINE, 0)) for each in voiceprints]
+    return speaker_terms([each.quality for each in voiceprints], cosines)
+
+
 def checked_rate(false_accept: float) -> float:
     if not MIN_FALSE_ACCEPT <= false_accept < 1:
         raise InputError(
@@ -45,12 +61,18 @@ def check_size(engine: Engine, speakers: int) -> None:
         )
 
 
-class Gallery:
-    """A fixed set of voiceprints, ready to score. Threads may share it.
+class Bystanders(NamedTuple):
+    """A sample of enrolled people who cannot be named here, but who show how alike the population's voices are."""
 
-    `calibration` overrides the engine's own. With `as_cohort`, a larger gallery also shows what each clip scores
-    against people like its speaker, which makes llrs hold in a population that the calibration never saw.
-    """
+    voiceprints: Sequence[Profile] = ()
+    people: int = 0  # that the sample stands for
+
+
+NO_BYSTANDERS = Bystanders()
+
+
+class Gallery:
+    """A fixed set of voiceprints, ready to score. Threads may share it. `calibration` overrides the engine's own."""
 
     def __init__(
         self,
@@ -60,17 +82,19 @@ class Gallery:
         *,
         calibration: Calibration | None = None,
         pairs: PairCache | None = None,
-        as_cohort: bool = True,
+        bystanders: Bystanders = NO_BYSTANDERS,
     ) -> None:
         check_size(engine, len(names))
         self.engine = engine
         self.names = tuple(names)
         self.sketches = tuple(each.arrays.get(SKETCH) for each in voiceprints)
-        self._calibration = calibration or engine.calibration
         self.enrolments = tuple(each.quality for each in voiceprints)
-        self._spoke = np.array([each.has_speech for each in self.enrolments])
-        self._cohort = cohort_weight(len(voiceprints)) if as_cohort else 0
-        self._scorer = engine.scorer([each.arrays for each in voiceprints], pairs) if voiceprints else None
+        self._calibration = calibration or engine.calibration
+        scored, sample = [*voiceprints, *bystanders.voiceprints], len(bystanders.voiceprints)
+        self.terms = terms_of(scored)
+        self._people = np.repeat([1, bystanders.people / max(sample, 1)], [len(voiceprints), sample])
+        self._people *= [each.quality.has_speech for each in scored]
+        self._scorer = engine.scorer([each.arrays for each in scored], pairs) if voiceprints else None
 
     @staticmethod
     def from_statistics(
@@ -92,65 +116,86 @@ class Gallery:
         """The engine's raw scores, (clips, speakers)."""
         if self._scorer is None or not len(features):
             return np.empty((len(features), len(self.names)))
-        return self._scorer(features)
+        return self._scorer(features)[:, : len(self.names)]
 
-    def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality]) -> Floats:
-        """Calibrated log-likelihood ratios, (clips, speakers). A speaker who never spoke scores minus infinity."""
-        scores = self.scores(features)
-        if not scores.size:
-            return scores
-        return np.where(
-            self._spoke, self.calibration.llr(scores, qualities, self.enrolments, cohort=self._cohort), -np.inf
-        )
+    def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality], *, claimed: bool = False) -> Floats:
+        """Calibrated log-likelihood ratios, (clips, speakers). A speaker who never spoke scores minus infinity.
 
-    def threshold(
-        self, quality: Quality, *, false_accept: float = DEFAULT_FALSE_ACCEPT, trials: float | None = None
-    ) -> float:
-        """The llr that a match needs. A stranger gets `trials` chances: by default, one for each speaker."""
-        trials = max(len(self.names), 1) if trials is None else trials
-        return float(self.calibration.threshold(quality, false_accept=false_accept, trials=trials, cohort=self._cohort))
+        Whoever claims a name may be more like its owner than the rest of the gallery is. So where names are `claimed`,
+        the others can lower an llr but never raise it.
+        """
+        if self._scorer is None or not len(features):
+            return self.scores(features)
+        spoke = self._people > 0
+        trials = np.where(spoke, self._scorer(features), 0), clip_terms(qualities), self.terms
+        llr = self.calibration.llr(*trials, self._people)
+        if claimed:
+            llr = np.minimum(llr, self.calibration.llr(*trials, 0 * self._people))
+        return np.where(spoke, llr, -np.inf)[:, : len(self.names)]
+
+    def thresholds(
+        self,
+        column: int,
+        qualities: Sequence[Quality],
+        *,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        trials: float | None = None,
+    ) -> Floats:
+        """The llr that each clip needs to match one speaker. A stranger gets `trials` chances: one for each speaker."""
+        trials = len(self.names) if trials is None else trials
+        terms = clip_terms(qualities), self._terms_of(column)
+        return self.calibration.threshold(*terms, false_accept=false_accept, trials=trials)[:, 0]
 
     def decide(
         self, llr: Floats, quality: Quality, *, top: int = DEFAULT_TOP, false_accept: float = DEFAULT_FALSE_ACCEPT
     ) -> Result:
         """The identification of one clip, from its row of `llr`."""
         ranked = np.flatnonzero(np.isfinite(llr))
-        ranked = ranked[np.argsort(-llr[ranked], kind="stable")[:top]]
-        candidates = map(Candidate, [self.names[column] for column in ranked.tolist()], llr[ranked].tolist())
-        return self._result(tuple(candidates), quality, false_accept, trials=len(self.names))
+        ranked = ranked[np.argsort(-llr[ranked], kind="stable")[: max(top, 2)]]
+        result = self._result(ranked.tolist(), llr, quality, false_accept, claimed=False)
+        return replace(result, candidates=result.candidates[:top])
 
     def identify(self, clip: Clip, *, top: int = DEFAULT_TOP, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Result:
         if top < 1:
             raise InputError(f"top must be 1 or more, not {top}")
-        return self.decide(self._row(clip, top), clip.quality, top=top, false_accept=false_accept)
+        if not clip.quality.has_speech or not self.names:
+            return self.decide(np.empty(0), clip.quality)
+        row = self._llr_row(self.engine.features(clip), clip.quality, top)
+        return self.decide(row, clip.quality, top=top, false_accept=false_accept)
 
     def verify(self, name: str, clip: Clip, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Verification:
         if name not in self.names:
             raise NotFoundError(f"no speaker named {name!r} is enrolled")
-        row = self._row(clip, len(self.names))
-        llr = float(row[self.names.index(name)]) if len(row) else -np.inf
-        candidates = (Candidate(name, llr),) if np.isfinite(llr) else ()
-        return Verification(**vars(self._result(candidates, clip.quality, false_accept, trials=1)))
-
-    def _row(self, clip: Clip, wanted: int) -> Floats:
-        """One clip's llrs, of which at least the best `wanted` are finite; empty if there is nothing to score."""
-        if not clip.quality.has_speech or not self.names:
-            return np.empty(0)
-        return self._llr_row(self.engine.features(clip), clip.quality, wanted)
+        column, row = self.names.index(name), np.full(len(self.names), -np.inf)
+        if clip.quality.has_speech:
+            row = self.llr([self.engine.features(clip)], [clip.quality], claimed=True)[0]
+        columns = [column] if np.isfinite(row[column]) else []
+        return Verification(**vars(self._result(columns, row, clip.quality, false_accept, claimed=True)))
 
     def _llr_row(self, features: Arrays, quality: Quality, wanted: int) -> Floats:
+        """One clip's llrs, of which at least the best `wanted` are finite."""
         return self.llr([features], [quality])[0]
 
-    def _result(self, candidates: tuple[Candidate, ...], quality: Quality, false_accept: float, trials: int) -> Result:
-        if not quality.has_speech:
-            return Result("no_speech", None, None, None, self.engine.name, (), quality)
-        if not candidates:
-            return Result("unknown", None, None, None, self.engine.name, (), quality)
-        best = candidates[0]
-        threshold = self.threshold(quality, false_accept=false_accept, trials=trials)
-        if best.llr > threshold:
-            return Result("match", best.speaker, best.llr, threshold, self.engine.name, candidates, quality)
-        return Result("unknown", None, best.llr, threshold, self.engine.name, candidates, quality)
+    def _terms_of(self, column: int) -> Floats:
+        return self.terms[[column]]
+
+    def _result(self, columns: list[int], llr: Floats, quality: Quality, rate: float, *, claimed: bool) -> Result:
+        """From the columns of the candidates, best first."""
+        candidates = tuple(Candidate(self.names[each], float(llr[each])) for each in columns if quality.has_speech)
+        result = Result(
+            "unknown" if quality.has_speech else "no_speech", None, None, None, self.engine.name, (), quality
+        )
+        if candidates:
+            best = candidates[0]
+            [threshold] = self.thresholds(
+                columns[0], [quality], false_accept=rate, trials=1 if claimed else None
+            ).tolist()
+            origin = self.calibration.origin
+            result = replace(result, llr=best.llr, threshold=threshold, candidates=candidates, calibration=origin)
+            if best.llr > threshold and not is_tie(candidates):
+                return replace(result, decision="match", speaker=best.speaker)
+        reason, names = reason_for(candidates, quality), [each.speaker for each in candidates if each.speaker]
+        return replace(result, reason=reason, advice=advice_for(reason, names, claimed=claimed))
 
 
 def compare_clips(
@@ -164,7 +209,7 @@ def compare_clips(
     """Are these one voice? The better clip is enrolled, so their order cannot matter; `quality` is the other's."""
     probe, reference = sorted((first, second), key=_merit)
     if not probe.quality.has_speech:
-        return Verification("no_speech", None, None, None, engine.name, (), probe.quality)
+        return Verification(**vars(Gallery(engine, (), ()).identify(probe)))
     gallery = Gallery.from_statistics(engine, {"": [measure(engine, reference)]}, calibration=calibration)
     return replace(gallery.verify("", probe, false_accept=false_accept), speaker=None, candidates=())
 

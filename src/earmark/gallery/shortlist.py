@@ -1,6 +1,7 @@
 """A gallery too large to score whole: sketches pick a few speakers, and only those are loaded and scored."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 from earmark.arrays import Arrays, Floats
 from earmark.calibration import Calibration
 from earmark.engines.base import SKETCH, Engine
-from earmark.gallery.scoring import Gallery
+from earmark.gallery.scoring import Bystanders, Gallery, terms_of
 from earmark.quality import Quality
 from earmark.store import Profile
 
 SHORTLIST = 50
+SAMPLE = 100  # these stand for everyone off the shortlist
 _BLOCK_ROWS = 512  # widened to floats a block at a time, sketches stay in the processor's cache
 
 # Positions in the gallery -> the voiceprints of those that still exist.
@@ -42,15 +44,24 @@ class ShortlistGallery(Gallery):
             row[columns] = shortlist.scores([each])[0]
         return scores
 
-    def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality]) -> Floats:
-        rows = [self._llr_row(each, quality, SHORTLIST) for each, quality in zip(features, qualities, strict=True)]
+    def llr(self, features: Sequence[Arrays], qualities: Sequence[Quality], *, claimed: bool = False) -> Floats:
+        wanted = len(self.names) if claimed else SHORTLIST
+        rows = [self._llr_row(*clip, wanted, claimed=claimed) for clip in zip(features, qualities, strict=True)]
         return np.reshape(rows, (len(features), len(self.names)))
 
-    def _llr_row(self, features: Arrays, quality: Quality, wanted: int) -> Floats:
+    def _llr_row(self, features: Arrays, quality: Quality, wanted: int, *, claimed: bool = False) -> Floats:
         columns, shortlist = self._shortlist(features, max(wanted, SHORTLIST))
         row = np.full(len(self.names), -np.inf, np.float32)
-        row[columns] = shortlist.llr([features], [quality])[0]
+        row[columns] = shortlist.llr([features], [quality], claimed=claimed)[0]
         return row
+
+    def _terms_of(self, column: int) -> Floats:
+        """Any speaker's will do for one who was forgotten since they were scored."""
+        return terms_of(list((self._fetch([column]) or self._sample).values())[:1])
+
+    @cached_property
+    def _sample(self) -> dict[int, Profile]:
+        return self._fetch(np.unique(np.linspace(0, len(self.names) - 1, SAMPLE).astype(int)).tolist())
 
     def _shortlist(self, features: Arrays, size: int) -> tuple[list[int], Gallery]:
         sketch = features[SKETCH].astype(np.float32)
@@ -61,8 +72,9 @@ class ShortlistGallery(Gallery):
         size = min(size, len(likeness))
         voiceprints = self._fetch(sorted(np.argpartition(likeness, -size)[-size:].tolist()))
         names = [self.names[column] for column in voiceprints]
-        # The nearest few of many thousands are no fair cohort.
+        rest = [each for column, each in self._sample.items() if column not in voiceprints]
+        bystanders = Bystanders(rest, len(self.names) - len(names))
         shortlist = Gallery(
-            self.engine, names, list(voiceprints.values()), calibration=self._calibration, as_cohort=False
+            self.engine, names, list(voiceprints.values()), calibration=self._calibration, bystanders=bystanders
         )
         return list(voiceprints), shortlist

@@ -11,7 +11,7 @@ from earmark.calibration import Calibration
 from earmark.clip import analyse
 from earmark.engines.base import Engine
 from earmark.errors import NotFoundError, StoreError
-from earmark.gallery.scoring import Gallery, check_size, combine, measure
+from earmark.gallery.scoring import Bystanders, Gallery, check_size, combine, measure
 from earmark.gallery.shortlist import ShortlistGallery
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
@@ -61,10 +61,14 @@ class StoredVoiceprints:
         voiceprints = fetch(range(len(roster)))
         return self._whole([names[column] for column in voiceprints], list(voiceprints.values()), calibration)
 
-    def gallery_of(self, name: str, calibration: Calibration | None) -> Gallery:
-        """One speaker alone, whatever the size of the store."""
-        voiceprints = [each.profile for each in self._voiceprints([self.store.speaker_id(name)]).values()]
-        return Gallery(self.engine, [canonical(name)] * len(voiceprints), voiceprints, calibration=calibration)
+    def gallery_of(self, name: str, calibration: Calibration | None, *, bystanders: int = 0) -> Gallery:
+        """One speaker, and as `bystanders` so many of those who enrolled last, whatever the size of the store."""
+        speaker_id = self.store.speaker_id(name)
+        others = [each for each in self.store.latest_speaker_ids(bystanders + 1) if each != speaker_id][:bystanders]
+        found = {number: each.profile for number, each in self._voiceprints([speaker_id, *others]).items()}
+        own = [found.pop(speaker_id)] if speaker_id in found else []
+        sample = Bystanders(list(found.values()), len(found))
+        return Gallery(self.engine, [canonical(name)] * len(own), own, calibration=calibration, bystanders=sample)
 
     def _whole(self, names: list[str], voiceprints: list[CachedVoiceprint], calibration: Calibration | None) -> Gallery:
         ids, profiles = [each.id for each in voiceprints], [each.profile for each in voiceprints]

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from earmark.results import Decision
+from earmark.results import Decision, Origin, Reason
 
 
 class Shape(BaseModel):
@@ -39,7 +39,10 @@ class Identification(Shape):
     speaker: str | None = Field(description="Null unless the decision is a match.")
     llr: float | None = Field(description="The best candidate's calibrated natural-log likelihood ratio.")
     threshold: float | None = Field(description="The llr that a match needed.")
+    reason: Reason | None = Field(description="Why it is no match. Stable, for programs.")
+    advice: str | None = Field(description="The reason in plain words, with the next step.")
     engine: str
+    calibration: Origin | None = Field(description="Which one gave the llrs: earmark's, or the store's own.")
     candidates: list[Candidate]
     quality: Quality
 
@@ -93,6 +96,7 @@ class Enrolment(Speaker):
     added: int
     repeated: int = Field(description="Recordings that the speaker had already.")
     refused: list[Refusal] = Field(description="Always empty: a refusal fails the whole request.")
+    advice: str | None = Field(description="How much more speech would help, where there is little.")
 
 
 class Recording(Shape):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from earmark.audio import Audio, load
-from earmark.calibration import Calibration
 from earmark.errors import InputError, NotFoundError, StoreError
 from earmark.quality import Quality
 from earmark.results import Speaker, quality_dict
@@ -100,6 +99,10 @@ class Store(Database):
             raise NotFoundError(f"no speaker named {name!r} is enrolled")
         return row[0]
 
+    def latest_speaker_ids(self, count: int) -> list[int]:
+        with self.reading() as connection:
+            return [row[0] for row in connection.execute("SELECT id FROM speakers ORDER BY id DESC LIMIT ?", (count,))]
+
     def speakers(self) -> list[Speaker]:
         with self.reading() as connection:
             rows = connection.execute(
@@ -179,17 +182,19 @@ class Store(Database):
             _announce_change(connection)
         self._scrub_deleted()
 
-    def calibration(self, engine_key: str) -> Calibration | None:
+    def calibrations(self) -> dict[str, str]:
+        """As JSON, by key."""
         with self.reading() as connection:
-            row = connection.execute("SELECT json FROM calibrations WHERE key = ?", (engine_key,)).fetchone()
-        return Calibration.from_json(row[0]) if row else None
+            return dict(connection.execute("SELECT key, json FROM calibrations"))
 
-    def save_calibration(self, engine_key: str, calibration: Calibration | None) -> None:
-        """None returns the engine to the calibration that it ships with."""
-        with self.writing(create=calibration is not None) as connection:
-            connection.execute("DELETE FROM calibrations WHERE key = ?", (engine_key,))
-            if calibration is not None:
-                connection.execute("INSERT INTO calibrations VALUES (?, ?)", (engine_key, calibration.to_json()))
+    def save_calibration(self, key: str, text: str) -> None:
+        with self.writing(create=True) as connection:
+            connection.execute("INSERT OR REPLACE INTO calibrations VALUES (?, ?)", (key, text))
+            _announce_change(connection)
+
+    def remove_calibrations(self, keys: Sequence[str]) -> None:
+        with self.writing() as connection:
+            connection.executemany("DELETE FROM calibrations WHERE key = ?", [(key,) for key in keys])
             _announce_change(connection)
 
     def _scrub_deleted(self) -> None:

@@ -1,12 +1,12 @@
 """Gather a recording's segments into speakers, and name those who are enrolled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.arrays import Floats
-from earmark.gallery import Gallery
+from earmark.arrays import Arrays, Floats
+from earmark.gallery import Gallery, Profile, pool
 from earmark.results import Result
 from earmark.timeline.segmentation import Segment
 from earmark.timeline.voices import Voice, likeness
@@ -16,25 +16,25 @@ _NEAR_SPEAKER = 0.3  # likeness that lets a segment join the nearest speaker
 _FOUNDER_S = 2.0  # the speech that a segment needs to found a speaker
 _LEAST_STRAY_S = 0.75  # less than this, and like nobody, is more often a laugh or a cough than a further person
 _DENYING_LLR = -2.0
-_POOLING_SNRS_DB, _POOLING_LLRS = (10, 20), (1.5, 0.0)
 _CANDIDATES = 10
 _BATCH = 300  # so many segments at a time join the groups so far, which keeps time and memory linear
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Heard:
-    """The little that is kept of a segment until the recording ends."""
+    """What is kept of a segment until the recording ends."""
 
     start_s: float
     end_s: float
     voice: Voice
     result: Result
+    features: Arrays
 
     @staticmethod
     def of(segment: Segment, gallery: Gallery, false_accept: float) -> "Heard":
         llr = gallery.llr([segment.features], [segment.quality])[0]
         result = gallery.decide(llr, segment.quality, top=_CANDIDATES, false_accept=false_accept)
-        return Heard(segment.start_s, segment.end_s, segment.voice, result)
+        return Heard(segment.start_s, segment.end_s, segment.voice, result, segment.features)
 
     @property
     def speech_s(self) -> float:
@@ -56,9 +56,20 @@ class Speaker:
         return Speaker(self.members + other.members, self.voice + other.voice, self.name or other.name)
 
 
-def speakers_of(heard: Sequence[Heard]) -> dict[Heard, Speaker]:
+# The segments of one voice -> its name, if it has one.
+Namer = Callable[[Sequence[Heard]], str | None]
+
+
+def name_of(members: Sequence[Heard], gallery: Gallery, false_accept: float) -> str | None:
+    """All that a voice says is identified as one clip, so more speech is more evidence."""
+    features, quality = pool(gallery.engine, [Profile(each.features, each.result.quality) for each in members])
+    return gallery.decide(gallery.llr([features], [quality])[0], quality, false_accept=false_accept).speaker
+
+
+def speakers_of(heard: Sequence[Heard], namer: Namer) -> dict[Heard, Speaker]:
     """Long segments found the speakers; then each segment, in order, goes to the one it suits. Scraps are left out."""
-    speakers = _named(_grouped([each for each in heard if each.speech_s >= _FOUNDER_S or each.result.speaker]))
+    founders = [each for each in heard if each.speech_s >= _FOUNDER_S or each.result.speaker]
+    speakers = _named(_grouped(founders), namer)
     homes = {member: speaker for speaker in speakers for member in speaker.members}
     chosen = {each: _nearest(each, speakers, homes.get(each)) for each in heard}
     for stray in _grouped([each for each in heard if chosen[each] is None]):
@@ -95,29 +106,14 @@ def _are_rivals(first: Speaker, second: Speaker) -> bool:
     return bool(first.name and second.name and first.name != second.name)
 
 
-def _named(groups: Sequence[Speaker]) -> list[Speaker]:
+def _named(groups: Sequence[Speaker], namer: Namer) -> list[Speaker]:
     """Each group under the name that all its speech earns; groups of one name become one."""
     speakers: dict[str | Speaker, Speaker] = {}
     for group in groups:
-        named = Speaker(group.members, group.voice, _name(group.members))
+        named = Speaker(group.members, group.voice, namer(group.members))
         key = named.name or named
         speakers[key] = speakers[key] + named if key in speakers else named
     return list(speakers.values())
-
-
-def _name(members: Sequence[Heard]) -> str | None:
-    """The name whose llr is over the threshold on average, by seconds of speech."""
-    names = sorted({each.result.candidates[0].speaker for each in members if each.result.candidates})
-    if not names:
-        return None
-    weights = np.array([each.speech_s for each in members], float)
-    weights /= weights.sum()
-    thresholds = np.array([each.result.threshold for each in members], float)
-    margins = (np.array([[each.llr(name) for each in members] for name in names]) - thresholds) @ weights
-    # Noise puts chance into an llr, and a mean over several segments has less of it, so that may fall a little short.
-    snr_db = weights @ [each.result.quality.snr_db for each in members]
-    allowance = np.interp(snr_db, _POOLING_SNRS_DB, _POOLING_LLRS) * (1 - np.linalg.norm(weights))
-    return names[margins.argmax()] if margins.max() + allowance > 0 else None
 
 
 def _nearest(segment: Heard, speakers: Sequence[Speaker], home: Speaker | None) -> Speaker | None:

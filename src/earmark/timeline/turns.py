@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from earmark.audio import Source, describe
@@ -11,7 +12,7 @@ from earmark.errors import InputError
 from earmark.gallery import Gallery
 from earmark.results import Progress, no_progress
 from earmark.timeline.segmentation import segments
-from earmark.timeline.speakers import Heard, Speaker, speakers_of
+from earmark.timeline.speakers import Heard, Namer, Speaker, name_of, speakers_of
 
 BRIDGE_S = 2.0  # a shorter pause does not end a turn
 _TASK = "Listening"
@@ -48,22 +49,22 @@ def turns(
         header = describe(opened)
         channels: list[int | None] = list(range(header.channels)) if by_channel else [channel]
         duration_s = round(header.duration_s or 0)
-        found = []
+        found, namer = [], partial(name_of, gallery=gallery, false_accept=false_accept)
         for position, each in enumerate(channels):
             heard = []
             for segment in segments(opened, gallery.engine, channel=each):
                 heard.append(Heard.of(segment, gallery, false_accept))
                 if segment.end_s < duration_s:
                     progress(_TASK, position * duration_s + int(segment.end_s), len(channels) * duration_s)
-            found += [replace(turn, channel=each if by_channel else None) for turn in _joined(heard)]
+            found += [replace(turn, channel=each if by_channel else None) for turn in _joined(heard, namer)]
     progress(_TASK, len(channels) * duration_s, len(channels) * duration_s)
     return _numbered(sorted(found, key=lambda turn: turn.start))
 
 
-def _joined(heard: Sequence[Heard]) -> list[Turn]:
+def _joined(heard: Sequence[Heard], namer: Namer) -> list[Turn]:
     """Voices without a name get labels that differ, and are yet to be `_numbered`."""
     runs: list[tuple[Speaker, list[Heard]]] = []
-    for each, speaker in speakers_of(heard).items():
+    for each, speaker in speakers_of(heard, namer).items():
         if runs and runs[-1][0] is speaker and each.start_s - runs[-1][1][-1].end_s <= BRIDGE_S:
             runs[-1][1].append(each)
         else:

@@ -8,6 +8,7 @@ import numpy as np
 from earmark.arrays import RATE_HZ, Floats
 from earmark.clip import analyse
 from earmark.corpus import Recording, by_speaker
+from earmark.dsp import synthesis
 from earmark.dsp.cepstra import cosine_basis
 from earmark.engines.gmm.bands import BANDS, log_bands
 from earmark.engines.gmm.engine import supervector
@@ -17,8 +18,8 @@ from earmark.errors import InputError
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats import full_gmm, gmm
-from earmark.training.scenes import Scenery
-from earmark.training.trials import hear_degraded, load_levelled
+from earmark.training.augmentation import Augmenter, random_channel
+from earmark.training.simulation import add_background, load_levelled
 
 COMPONENTS = 128
 NUISANCE_DIRECTIONS = 12
@@ -49,9 +50,9 @@ def fit_model(
         raise InputError("too little background speech: give minutes of it, from many speakers")
     model = _fit_mixture(np.concatenate(frames), components)
     talkers = [load_levelled(own[0]) for own in speakers[:: -(-len(speakers) // _TALKERS)]]
-    scenery = Scenery(noises, [each for each in talkers if each.any()], ())
+    augmenter = Augmenter(noises, [each for each in talkers if each.any()], ())
     heard = []
-    for pair in ordered_map(lambda at: _both_ways(model, speakers[at], scenery, seed=at), range(len(speakers))):
+    for pair in ordered_map(lambda at: _both_ways(model, speakers[at], augmenter, seed=at), range(len(speakers))):
         heard.append(pair)
         progress("Rooms and noises", len(heard), len(speakers))
     model = replace(model, nuisance=_fit_nuisance(model, heard))
@@ -80,17 +81,17 @@ def _fit_mixture(frames: Floats, components: int) -> Model:
 
 
 def _both_ways(
-    model: Model, recordings: Sequence[Recording], scenery: Scenery, *, seed: int
+    model: Model, recordings: Sequence[Recording], augmenter: Augmenter, *, seed: int
 ) -> tuple[Evidence, list[Evidence]]:
     """A speaker as recorded, and other recordings of theirs (the same, if there is but one) under random conditions."""
     rng, takes = np.random.default_rng(seed), [load_levelled(each)[: 8 * RATE_HZ] for each in recordings]
     half, degraded = min(len(takes) // 2, 4), []
     for take in takes[half:]:
         room = rng.random() < 0.5
-        snr_db = rng.uniform(5 if room else -3, 20)
-        degraded.append(
-            gather(model, hear_degraded(rng, take, scenery, snr_db=snr_db, room=room, narrow=rng.random() < 0.2))
-        )
+        response = augmenter.room(rng) if room else synthesis.colouring(rng, spread_db=3, tilt_db=rng.uniform(-6, 6))
+        noise, snr_db = augmenter.noise(rng, len(take)), rng.uniform(5 if room else -3, 20)
+        heard = random_channel(rng, add_background(synthesis.convolve(take, response), noise, snr_db))
+        degraded.append(gather(model, analyse(heard)))
     return total(gather(model, analyse(take)) for take in takes[: max(half, 1)]), degraded
 
 

@@ -1,73 +1,59 @@
-"""The neural engine's whitening: it shrinks the directions in which noise, channel and wording move an embedding."""
+"""The neural engine's whitening and calibration, from corpora that were simulated with no whitening."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from earmark.arrays import RATE_HZ, Floats
-from earmark.clip import analyse
-from earmark.corpus import Labelled, by_speaker
-from earmark.engines.neural import embed
-from earmark.errors import InputError
+from earmark.arrays import Floats, unit
+from earmark.engines.base import SKETCH
+from earmark.engines.neural import NeuralEngine
+from earmark.gallery import Profile
 from earmark.network.runtime import Network
-from earmark.parallel import ordered_map
-from earmark.results import Progress, no_progress
-from earmark.training.scenes import Scenery
-from earmark.training.trials import hear_degraded, load_levelled
+from earmark.training.calibration import fit
+from earmark.training.simulation import Person, Population
+from earmark.training.trials import trials_of
 
-_PIECE_SAMPLES = 3 * RATE_HZ
-_PIECES_PER_SPEAKER = 10
-_TALKERS = 100
-# (SNR range in dB, room, narrowband)
-_CONDITIONS = (((3, 14), False, False), ((-6, 3), False, False), ((3, 20), False, True), ((5, 20), True, False))
-_SHIFT_WEIGHT = 5  # of what a condition does to every voice alike
-_POPULATION_WEIGHT = 0.4  # of what the background speakers share: more helps people like them, and no one else
-_SHRINKAGE = 0.5
+_MEAN_WEIGHT = 2  # of what a population's voices share, beside how far one voice moves
+_SHRINKAGE = 2  # more whitening suits the corpora that it was fitted on, and no others
 
 
-def fit_whitening(
-    network: Network, recordings: Iterable[Labelled], noises: Sequence[Floats] = (), progress: Progress = no_progress
-) -> Floats:
-    speakers = [own[:_PIECES_PER_SPEAKER] for own in by_speaker(recordings).values()]
-    scenery = Scenery(noises, [load_levelled(own[0]) for own in speakers[:: len(speakers) // _TALKERS + 1]], ())
-
-    def hear(index: int) -> Floats:
-        """(pieces, conditions with the clean one first, dimensions)"""
-        rng, takes = np.random.default_rng(index), map(load_levelled, speakers[index])
-        pieces = [piece for take in takes for piece in np.array_split(take, max(len(take) // _PIECE_SAMPLES, 1))]
-        rows = []
-        for piece in pieces[:_PIECES_PER_SPEAKER]:
-            if (clean := analyse(piece)).quality.has_speech:
-                degraded = [
-                    hear_degraded(rng, piece, scenery, snr_db=rng.uniform(*snrs_db), room=room, narrow=narrow)
-                    for snrs_db, room, narrow in _CONDITIONS
-                ]
-                rows.append([embed(network, clip) for clip in (clean, *degraded)])
-        return np.array(rows)
-
-    embeddings = []
-    for done, own in enumerate(ordered_map(hear, range(len(speakers))), 1):
-        embeddings += [own] if len(own) else []
-        progress("Rooms and noises", done, len(speakers))
-    if not embeddings:
-        raise InputError("these recordings hold no speech")
-    return whitening(embeddings)
+def fit_neural(network: Network, corpora: Sequence[Sequence[Population]]) -> tuple[Floats, NeuralEngine]:
+    """Each corpus is calibrated on under the others' whitening, as its own would make it look easier than users'."""
+    scatters, trials = [nuisance_scatter(corpus) for corpus in corpora], []
+    for index, corpus in enumerate(corpora):
+        others = scatters[:index] + scatters[index + 1 :]
+        engine = NeuralEngine(network, whitening(others or scatters))
+        trials += trials_of(engine, [replace(each, people=_whitened(engine, each.people)) for each in corpus])
+    matrix = whitening(scatters)
+    return matrix, NeuralEngine(network, matrix, fit(trials))
 
 
-def whitening(speakers: Sequence[Floats]) -> Floats:
-    """From each speaker's (pieces, conditions, dimensions). Nothing is centred: a mean would not suit other people."""
-    everyone = np.concatenate(speakers)
-    shifts = everyone[:, 1:] - everyone[:, :1]
-    nuisance = (
-        _second_moment(np.concatenate([own - own.mean(axis=(0, 1)) for own in speakers]))
-        + _second_moment(shifts)
-        + _SHIFT_WEIGHT * _second_moment(shifts.mean(axis=0))
-        + _POPULATION_WEIGHT * _second_moment(everyone)
-    )
-    spreads, axes = np.linalg.eigh(nuisance)
-    return axes / np.sqrt(spreads / spreads.mean() + _SHRINKAGE) @ axes.T
+def nuisance_scatter(corpus: Sequence[Population]) -> Floats:
+    """The directions in which conditions move one voice, and those that all the voices of a population share."""
+    sketches = [
+        [np.array([probe.profile.arrays[SKETCH] for probe in p.probes]) for p in each.people] for each in corpus
+    ]
+    voices = [unit(own.sum(axis=0)) for own in sketches[0]]
+    moves = np.vstack([own - np.outer(own @ voice, voice) for own, voice in zip(sketches[0], voices, strict=True)])
+    recorded, *simulated = (np.vstack(population).mean(axis=0) for population in sketches)
+    means = np.array([recorded] * max(2 * len(simulated), 1) + simulated)
+    return moves.T @ moves / len(moves) + _MEAN_WEIGHT * means.T @ means / len(means)
 
 
-def _second_moment(vectors: Floats) -> Floats:
-    rows = vectors.reshape(-1, vectors.shape[-1])
-    return rows.T @ rows / len(rows)
+def whitening(scatters: Sequence[Floats]) -> Floats:
+    """Nothing is centred: a mean would not suit other people."""
+    spreads, axes = np.linalg.eigh(np.mean(scatters, axis=0))
+    return (axes / np.sqrt(spreads / spreads.mean() + _SHRINKAGE) @ axes.T).astype(np.float16)
+
+
+def whitened(engine: NeuralEngine, profile: Profile) -> Profile:
+    """The features that this engine would give, from those of one without whitening."""
+    return profile._replace(arrays=profile.arrays | {SKETCH: engine.whiten(profile.arrays[SKETCH])})
+
+
+def _whitened(engine: NeuralEngine, people: Sequence[Person]) -> list[Person]:
+    return [
+        person._replace(probes=[probe._replace(profile=whitened(engine, probe.profile)) for probe in person.probes])
+        for person in people
+    ]

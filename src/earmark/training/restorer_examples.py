@@ -10,7 +10,7 @@ from earmark.arrays import Arrays, Floats, Mask
 from earmark.dsp import synthesis
 from earmark.dsp.filterbank import BINS, FRAME_SAMPLES, HOP_SAMPLES, mel_power
 from earmark.dsp.restorer import relative_log
-from earmark.training.scenes import Scenery, band_powers, narrowband
+from earmark.training.augmentation import Augmenter, band_powers, random_channel
 
 
 @dataclass(frozen=True)
@@ -60,35 +60,42 @@ def _speech(rng: np.random.Generator, pool: Sequence[Utterance], frames: int) ->
     return samples, {name: np.concatenate([before[name], after[name]]) for name in before}
 
 
-def example(rng: np.random.Generator, pool: Sequence[Utterance], scenery: Scenery, frames: int) -> Arrays:
+def example(rng: np.random.Generator, pool: Sequence[Utterance], augmenter: Augmenter, frames: int) -> Arrays:
     """What is `heard`, with its truth: the `clean` log-mel where `recorded`, the voice's `share`, and `speech`."""
     voice, truth = _speech(rng, pool, frames)
     voice_power: Floats | None = truth["clean"] * truth["recorded"][:, None]
-    if rng.random() < 0.15:
+    background = augmenter.noise
+    if rng.random() < 0.22:
+        background = augmenter.band if rng.random() < 0.35 else background
         voice, voice_power = voice * 0, np.zeros((frames, BINS))
         truth |= {name: np.zeros_like(truth[name]) for name in ("recorded", "speech")}
         snr_db = 0.0
     else:
-        snr_db = rng.uniform(20, 60) if rng.random() < 0.15 else rng.triangular(-9, -1, 22)
+        snr_db = rng.uniform(20, 60) if rng.random() < 0.22 else rng.triangular(-9, -1, 22)
+        if rng.random() < 0.08:
+            # Only its level tells a television from the person who is meant.
+            background, snr_db = augmenter.television, rng.uniform(4, 18)
         if rng.random() < 0.25:
-            wet = synthesis.convolve(voice, scenery.room(rng))
+            wet = synthesis.convolve(voice, augmenter.room(rng))
             voice, voice_power = wet * np.sqrt(band_powers(voice).mean() / band_powers(wet).mean()), None
             snr_db += 5
-    heard = voice + scenery.noise(rng, len(voice)) * 10 ** (-snr_db / 20)
+    mixed = voice + background(rng, len(voice)) * 10 ** (-snr_db / 20)
+    mixed_power = mel_power(mixed)
+    share = np.minimum((mel_power(voice) if voice_power is None else voice_power) / (mixed_power + 1e-20), 1)
+    heard = mixed
     if rng.random() < 0.05:
         limit = np.abs(heard).max() * rng.uniform(0.1, 0.7)
         heard = np.clip(heard, -limit, limit)
-    if rng.random() < 0.22:
-        (heard, voice), voice_power = narrowband(rng, np.stack([heard, voice])), None
-    heard_power = mel_power(heard)
-    share = np.minimum((mel_power(voice) if voice_power is None else voice_power) / (heard_power + 1e-20), 1)
+    heard = random_channel(rng, heard)
     return truth | {
-        "heard": relative_log(heard_power),
+        "heard": relative_log(mixed_power if heard is mixed else mel_power(heard)),
         "clean": relative_log(truth["clean"]),
         "share": share * truth["share"],
     }
 
 
-def batch(rng: np.random.Generator, pool: Sequence[Utterance], scenery: Scenery, *, size: int, frames: int) -> Arrays:
-    examples = [example(rng, pool, scenery, frames) for _ in range(size)]
+def batch(
+    rng: np.random.Generator, pool: Sequence[Utterance], augmenter: Augmenter, *, size: int, frames: int
+) -> Arrays:
+    examples = [example(rng, pool, augmenter, frames) for _ in range(size)]
     return {name: np.stack([each[name] for each in examples]).astype(np.float32) for name in examples[0]}

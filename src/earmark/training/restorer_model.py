@@ -56,7 +56,7 @@ class Restorer(nn.Module):
         centred = heard - mean
         summary = torch.cat([mean / 4 + 1, centred.abs().mean(dim=1, keepdim=True) - 1], dim=2)
         state = self.frames(centred.reshape(clips, -1, 2 * BINS) / 2) + self.summary(summary)
-        outputs = self.head(self.blocks(state)).float().reshape(clips, -1, 3 * BINS + 1)
+        outputs = self.head(self.blocks(state)).reshape(clips, -1, 3 * BINS + 1)
         trust, fill, share, speech = outputs.split([BINS, BINS, BINS, 1], dim=2)
         # Reliable bins pass through; the rest are filled in from their context.
         restored = 1.5 * torch.sigmoid(trust + self.slopes[0] * centred + 0.7) * centred + 2 * fill

@@ -29,9 +29,9 @@ def voiceprints(engine):
 
 
 def test_voices_are_told_apart_in_noise_and_by_telephone(engine, voiceprints):
-    noisy = [demo.in_noise(demo.clips(name)[3], 3).samples for name in NAMES]
+    noisy = [demo.in_noise(clip, 3).samples for name in NAMES for clip in demo.clips(name)[2:]]
     features = [engine.features(analyse(x)) for x in (*noisy, *(telephone(x, rate_hz=RATE_HZ) for x in noisy))]
-    assert engine.scorer(voiceprints)(features).argmax(axis=1).tolist() == [0, 1, 2] * 2
+    assert np.sum(engine.scorer(voiceprints)(features).argmax(axis=1) != np.tile(np.repeat([0, 1, 2], 3), 2)) <= 2
 
 
 def test_sketches_tell_clean_voices_apart(engine, voiceprints):

@@ -7,13 +7,13 @@ import numpy as np
 from earmark.arrays import Arrays, Floats, unit
 from earmark.calibration import Calibration, shipped
 from earmark.clip import ANALYSIS_VERSION, Clip
-from earmark.engines.base import SKETCH, PairCache, Scorer
+from earmark.engines.base import DECOY_COSINE, SKETCH, PairCache, Scorer
 from earmark.engines.gmm.evidence import Evidence, gather, total
-from earmark.engines.gmm.model import MODEL_FILE, Model
-from earmark.engines.views import View, degraded_views
+from earmark.engines.gmm.model import COMMONS_FILE, MODEL_FILE, Model
+from earmark.engines.views import View, decoys, degraded_views
 from earmark.fingerprint import digest
 
-_VERSION = 2  # counts changes to the code that alter stored statistics, voiceprints or features
+_VERSION = 3  # counts changes to the code that alter stored statistics, voiceprints or features
 _SKETCH_RELEVANCE = 16
 _USAGE_WEIGHT = 0.2  # how often a voice uses each component, beside how it shifts them
 _VIEWS = (View(3), View(15, room=True))
@@ -31,7 +31,7 @@ def usage(model: Model, counts: Floats) -> Floats:
 
 def supervector(model: Model, evidence: Evidence) -> Floats:
     """All of a voice in one vector, for the sketch to shorten."""
-    shift = unit((evidence.shift(_SKETCH_RELEVANCE) * np.sqrt(model.weights)[:, None]).ravel())
+    shift = unit(evidence.shift(_SKETCH_RELEVANCE).ravel() * model.shift_scale)
     return np.append(shift, usage(model, evidence.counts) * _USAGE_WEIGHT**0.5)
 
 
@@ -39,39 +39,61 @@ class GmmEngine:
     name = "gmm"
     max_speakers: int | None = None
 
-    def __init__(self, model: Model | None = None) -> None:
-        """With the shipped model and its calibration, or with another model and none."""
-        self.calibration: Calibration | None = None
+    def __init__(
+        self, model: Model | None = None, commons: Arrays | None = None, calibration: Calibration | None = None
+    ) -> None:
+        """All as shipped, unless a model is given. `commons` are directions that whole populations share."""
         if model is None:
-            with np.load(MODEL_FILE) as arrays:
-                model, self.calibration = Model.from_arrays(arrays), shipped(self.name)
-        self._model = model
-        self.key = f"gmm-{digest(_VERSION, ANALYSIS_VERSION, model.means, model.nuisance, model.centre)}"
+            with np.load(MODEL_FILE) as arrays, np.load(COMMONS_FILE) as directions:
+                model, commons, calibration = Model.from_arrays(arrays), dict(directions), shipped(self.name)
+        self.model, self.calibration, self._commons = model, calibration, commons or {}
+        parameters = model.means, model.nuisance, model.centre, *self._commons.values()
+        self.key = f"gmm-{digest(_VERSION, ANALYSIS_VERSION, *parameters)}"
+
+    def _distinctive(self, name: str, prototypes: Floats) -> Floats:
+        """Less what everyone with a language or a kind of microphone has."""
+        if name not in self._commons:
+            return prototypes
+        directions = self._commons[name].astype(np.float32)
+        return prototypes - (prototypes[:, None] @ directions @ directions.mT)[:, 0]
 
     def _sketch(self, evidence: Evidence) -> Floats:
-        return unit(supervector(self._model, evidence) @ self._model.projection - self._model.centre)
+        return unit(supervector(self.model, evidence) @ self.model.projection - self.model.centre)
 
     def features(self, clip: Clip) -> Arrays:
-        evidence = gather(self._model, clip)
         clear = np.interp(clip.quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1))
-        return evidence.to_arrays() | {
-            SKETCH: self._sketch(evidence),
-            "blend": np.array([1 - clear, clear], np.float32),
-        }
+        return self._features(gather(self.model, clip), np.array([1 - clear, clear]))
+
+    def pool(self, features: Sequence[Arrays], speech_s: Floats) -> Arrays:
+        blend = np.average([each["blend"] for each in features], 0, speech_s)
+        return self._features(total(map(Evidence.from_arrays, features)), blend)
+
+    def _features(self, evidence: Evidence, blend: Floats) -> Arrays:
+        return evidence.to_arrays() | {SKETCH: self._sketch(evidence), "blend": blend.astype(np.float32)}
 
     def statistics(self, clip: Clip) -> Arrays:
         """Degraded copies add how this voice comes through, which the compensation predicts only roughly."""
-        copies = degraded_views(clip, _VIEWS) if clip.speech.any() else []
+        spoke = clip.speech.any()
+        copies = degraded_views(clip, _VIEWS) if spoke else []
         # The added noise is wideband, whatever the recording was.
-        own, *others = (gather(self._model, each, clip.quality.bandwidth_hz) for each in (clip, *copies))
+        own, *others = (gather(self.model, each, clip.quality.bandwidth_hz) for each in (clip, *copies))
         prototypes = [total([own, *(each.times(weight) for each in others)]) for weight in _COPY_WEIGHTS]
-        return Evidence(*map(np.stack, zip(*prototypes, strict=True))).to_arrays()
+        sketches = [self._sketch(gather(self.model, each)) for each in (decoys(clip) if spoke else (clip, clip))]
+        return Evidence(*map(np.stack, zip(*prototypes, strict=True))).to_arrays() | {"decoys": np.array(sketches)}
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
         prototypes = [Evidence(*parts) for parts in zip(*total(map(Evidence.from_arrays, statistics)), strict=True)]
         shifts = [each.shift(relevance).ravel() for each, relevance in zip(prototypes, _RELEVANCES, strict=True)]
-        usages = np.array([usage(self._model, each.counts) for each in prototypes])
-        return {"shift": np.array(shifts, np.float16), "usage": usages, SKETCH: self._sketch(prototypes[0])}
+        lower, higher = unit(np.sum([each["decoys"] for each in statistics], axis=0))
+        scale = self.model.shift_scale
+        return {
+            "shift": (self._distinctive("shift", np.array(shifts) * scale) / scale).astype(np.float16),
+            "usage": unit(
+                self._distinctive("usage", np.array([usage(self.model, each.counts) for each in prototypes]))
+            ),
+            SKETCH: self._sketch(prototypes[0]),
+            DECOY_COSINE: np.array(lower @ higher),
+        }
 
     def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
         # (prototypes, speakers, dimensions)
@@ -85,7 +107,7 @@ class GmmEngine:
             pulls, weights, counts = map(np.stack, zip(*map(Evidence.from_arrays, clips), strict=True))
             pulls, weights = pulls.reshape(len(clips), -1), weights.reshape(len(clips), -1)
             lengths = (pulls**2 / (weights + 0.05)).sum(axis=1, keepdims=True) * (weights @ squares.mT)
-            used = np.stack([usage(self._model, each) for each in counts]) @ usages.mT
+            used = np.stack([usage(self.model, each) for each in counts]) @ usages.mT
             scores = pulls @ shifts.mT / np.sqrt(lengths + 1e-12) + np.reshape(_USAGE_WEIGHTS, (-1, 1, 1)) * used
             return np.einsum("pcs,cp->cs", scores, [each["blend"] for each in clips])
 

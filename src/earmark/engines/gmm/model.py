@@ -8,7 +8,7 @@ import numpy as np
 from earmark.arrays import PARAMETERS, Arrays, Floats
 from earmark.engines.gmm.bands import BANDS
 
-MODEL_FILE = PARAMETERS / "gmm.npz"
+MODEL_FILE, COMMONS_FILE = PARAMETERS / "gmm.npz", PARAMETERS / "gmm-commons.npz"
 _UPPER = np.triu_indices(BANDS)
 
 
@@ -26,6 +26,11 @@ class Model:
     @cached_property
     def covariances(self) -> Floats:
         return self.roots @ self.roots
+
+    @cached_property
+    def shift_scale(self) -> Floats:
+        """Weighs a flattened shift by how much each component is used."""
+        return np.repeat(np.sqrt(self.weights), BANDS)
 
     def to_arrays(self) -> Arrays:
         """At the precision that they need, which keeps the file near a megabyte."""

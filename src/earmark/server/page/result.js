@@ -1,7 +1,7 @@
 // One identification: the verdict, the candidates and the clip's quality.
 
 import { avatar, caption, colourOf, element } from "./dom.js";
-import { odds, remarks, signed } from "./words.js";
+import { odds, remarks, sentence, signed } from "./words.js";
 
 const BAR_REACH_LLR = 15;
 
@@ -19,11 +19,10 @@ function verdict(result) {
   return element("div.verdict", {}, avatar(result.speaker), caption(headline(result), explanation(result)));
 }
 
-function explanation({ decision, llr, candidates }) {
+function explanation({ decision, llr, candidates, advice }) {
   if (decision === "match") return `This sound is ${odds(llr)} likelier from them than from a stranger.`;
-  if (decision === "no_speech") return "No single voice stands out in this sound.";
-  if (!candidates.length) return "There is nobody to compare this voice with.";
-  return llr > 0 ? "Too little evidence to name anyone. More or cleaner speech may help." : "Not like anyone enrolled.";
+  if (decision === "unknown" && !candidates.length) return "There is nobody to compare this voice with.";
+  return sentence(advice);
 }
 
 function candidates({ candidates, threshold, speaker }) {

@@ -1,6 +1,7 @@
 // Numbers in plain words.
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 export const signed = (text) => String(text).replace("-", "−");
 
 export function clock(seconds) {

@@ -2,9 +2,9 @@ import * as api from "../api.js";
 import { caption, element, smallButton } from "../dom.js";
 import { onFiles } from "../drop.js";
 import { Microphone, wavFile } from "../microphone.js";
-import { count, duration, summary } from "../words.js";
+import { count, duration, sentence, summary } from "../words.js";
 
-const WANTED_SPEECH_S = 12;
+const WANTED_SPEECH_S = 10;
 const MAX_RECORDING_S = 120;
 const MEASURE_EVERY_S = 1;
 
@@ -101,7 +101,8 @@ export default function setUp(view, status) {
       form.reset();
       setClips(clips.filter((clip) => !offered.includes(clip)));
       const held = `${count(done.recordings, "recording")}, ${duration(done.speech_s)} of speech`;
-      return `${done.speaker} ${done.added ? "is enrolled" : "had these recordings already"}: ${held}.`;
+      const advice = done.advice ? ` ${sentence(done.advice)}` : "";
+      return `${done.speaker} ${done.added ? "is enrolled" : "had these recordings already"}: ${held}.${advice}`;
     } catch (error) {
       forceButton.hidden = error.code !== "enrolment_refused";
       throw error;
