@@ -1,23 +1,32 @@
 """Print the accuracy page's tables, as Markdown."""
 
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.accuracy import decisions, errors
+from benchmarks.accuracy import errors
 from benchmarks.accuracy.ablation import ablation
-from benchmarks.accuracy.lab import Corpus, Earmark, Sherpa
+from benchmarks.accuracy.cache import Cache
+from benchmarks.accuracy.corpora import NAMES, Corpus
+from benchmarks.accuracy.decisions import Decisions
+from benchmarks.accuracy.plot import plot
+from benchmarks.accuracy.systems import Earmark, sherpa
 from earmark.engines import registry
 
-ALONE = {
-    "strangers": decisions.by_gallery,
-    "stranger-lengths": decisions.by_length,
-    "sounds": decisions.without_speech,
-    "rates": decisions.by_rate,
+TABLES = {
+    "corpora": Decisions.by_corpus,
+    "conditions": Decisions.by_condition,
+    "rates": Decisions.by_rate,
+    "channels": Decisions.by_channel,
+    "lengths": Decisions.by_length,
+    "enrolments": Decisions.by_enrolment,
+    "groups": Decisions.by_group,
+    "sounds": Decisions.without_speech,
+    "errors": lambda study: errors.by_corpus(study.corpora, study.peer, study.system),
+    "ablation": lambda study: ablation(study.corpora, study.system),
 }
-BESIDE_SHERPA = {"lengths": errors.by_length, "groups": errors.by_group, "enrolments": errors.by_enrolment}
-TABLES = [*ALONE, *BESIDE_SHERPA, "ablation"]
 
 
 def main(
@@ -25,25 +34,27 @@ def main(
     model: Annotated[Path, typer.Argument(exists=True, help="An ONNX network that sherpa-onnx reads too.")],
     tables: Annotated[str, typer.Option(help="Which, with commas.")] = ",".join(TABLES),
     engine: str = "neural",
-    test_files: Annotated[int | None, typer.Option(help="For each speaker. Default: all.")] = None,
+    corpora: Annotated[str, typer.Option(help="Those to judge on, with commas.")] = ",".join(NAMES),
+    speakers: Annotated[int, typer.Option(help="Of each corpus, at most.")] = 80,
+    shipped: Annotated[bool, typer.Option("--shipped", help="Do not refit with each corpus left out.")] = False,
     dev: Annotated[bool, typer.Option("--dev", help="For tuning: background speakers, training noises.")] = False,
+    picture: Annotated[Path | None, typer.Option(help="Also plot identification error against SNR here.")] = None,
+    cache: Annotated[Path | None, typer.Option(help="A folder of your own that keeps features between runs.")] = None,
 ) -> None:
-    system = Earmark(registry.create(engine, model))
-    # LibriSpeech's background speakers have one recording each, so they cannot be both enrolled and tested.
-    background = [Corpus(data, name, test_files or 4, dev=True) for name in ("speechocean", "an4")]
-    corpora = background if dev else [Corpus(data, name, test_files) for name in ("speechocean", "an4", "librispeech")]
-    for table in tables.split(","):
-        if table in ALONE:
-            rows = ALONE[table](corpora, system)
-        elif table in BESIDE_SHERPA:
-            rows = BESIDE_SHERPA[table](corpora, [Sherpa(model), system])
-        elif table == "ablation":
-            rows = ablation(background, system)
-        else:
-            raise typer.BadParameter(f"no table is called {table}; choose from {', '.join(TABLES)}")
-        print(f"\n{table}, {engine}\n")
-        for at, row in enumerate(rows):
-            print("| " + " | ".join(row) + " |" + ("" if at else "\n" + "|---" * len(row) + "|"), flush=True)
+    if unknown := set(tables.split(",")) - set(TABLES):
+        raise typer.BadParameter(f"no table is called {', '.join(unknown)}; choose from {', '.join(TABLES)}")
+    with tempfile.TemporaryDirectory(prefix="earmark-benchmark-") as scratch:
+        kept = Cache(cache or Path(scratch))
+        kept.folder.mkdir(parents=True, exist_ok=True)
+        system = Earmark(registry.create(engine, model), data, kept, left_out=not shipped)
+        judged = [each for name in corpora.split(",") if (each := Corpus(data, name, speakers, dev)).people]
+        study = Decisions(judged, system, sherpa(model, kept))
+        for table in tables.split(","):
+            print(f"\n{table}, {engine}\n")
+            for at, row in enumerate(TABLES[table](study)):
+                print("| " + " | ".join(row) + " |" + ("" if at else "\n" + "|---" * len(row) + "|"), flush=True)
+        if picture:
+            plot(picture, judged, study.peer, system)
 
 
 if __name__ == "__main__":

@@ -1,112 +1,188 @@
-"""How often strangers get a name, pooled over the corpora, with intervals over the strangers."""
+"""Default decisions in random galleries, whose strangers are the rest of the corpus."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.accuracy.errors import Row
-from benchmarks.accuracy.lab import CLEAN, NOISY, Corpus, Earmark, llr
-from earmark.arrays import RATE_HZ, Floats
+from benchmarks.accuracy.corpora import (
+    AS_RECORDED,
+    CHANNELS,
+    CLEAN,
+    EVERYDAY,
+    NOISY,
+    ROOM,
+    TELEPHONE,
+    Corpus,
+    Enrolment,
+    Setting,
+)
+from benchmarks.accuracy.errors import GROUPS, Row
+from benchmarks.accuracy.systems import Cosine, Earmark
+from earmark.arrays import RATE_HZ, Floats, Ints, Mask
 from earmark.audio import load
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.dsp import synthesis
-from earmark.stats.bootstrap import draw_speakers
+from earmark.training.validation import count_decisions, draw_galleries, namer
 
-WHOLE = None  # as a gallery size: everyone who enrols in the corpus
-
-
-def _counts(
-    corpus: Corpus,
-    system: Earmark,
-    condition: str,
-    size: int | None,
-    *,
-    rate: float = DEFAULT_FALSE_ACCEPT,
-    seconds: float | None = None,
-    way: str = "as recorded",
-) -> Floats:
-    """(test speakers, 4): a speaker's chances as a stranger, times named, chances when known, times missed.
-
-    The enrolled are dealt into galleries of `size`. To each, all the corpus's other speakers are strangers.
-    """
-    rows = corpus.tests(None if seconds is None else 1 if seconds > 15 else 4)
-    clips, truth = corpus.features(system, condition, rows, seconds), corpus.split.truth[rows]
-    gallery = system.gallery(corpus.voiceprints(system, way), as_cohort=size is WHOLE)
-    size = size or len(gallery.names)
-    groups = llr(gallery, clips)[:, : len(gallery.names) // size * size].reshape(len(clips), -1, size)
-    thresholds = np.array([[gallery.threshold(each.quality, false_accept=rate, trials=size)] for each in clips])
-    named = groups.max(axis=2) > thresholds
-    known = (truth[:, None] >= 0) & (truth[:, None] // size == np.arange(groups.shape[1]))
-    missed = known & ~(named & (groups.argmax(axis=2) == truth[:, None] % size))
-    per_clip = np.stack([~known, ~known & named, known, missed], axis=2).sum(axis=1)
-    speakers = np.unique([corpus.split.tests[row].speaker for row in rows], return_inverse=True)[1]
-    return np.eye(speakers.max() + 1)[speakers].T @ per_clip
+SIZES = (1, 5, 20)
+_DRAWS = 24
+_HOUSEHOLD = 5
+_FEWEST_STRANGERS = 4
+_HEADER = ("Strangers named", "Known clips missed", "sherpa-onnx's misses, in hindsight")
+_ENROLMENTS = {
+    "As recorded": (AS_RECORDED, CLEAN),
+    "3 s, as in `compare`": (Enrolment(Setting(seconds=3), files=1), CLEAN),
+    "At 5 dB": (Enrolment(NOISY), CLEAN),
+    "At 5 dB, and tested so": (Enrolment(NOISY), NOISY),
+    "By telephone": (Enrolment(TELEPHONE), CLEAN),
+    "By telephone, and tested so": (Enrolment(TELEPHONE), TELEPHONE),
+}
 
 
-def _pooled(corpora: Sequence[Corpus], *arguments, **options) -> Floats:
-    return np.vstack([_counts(corpus, *arguments, **options) for corpus in corpora])
+@dataclass(frozen=True)
+class Decisions:
+    """Each method that yields rows is a table. Shares are means over corpora and settings."""
 
+    corpora: Sequence[Corpus]
+    system: Earmark
+    peer: Cosine
 
-def _named(counts: Floats) -> str:
-    """The share of strangers named, with its 95% interval."""
-    counts = counts[counts[:, 0] > 0]
-    drawn = draw_speakers(len(counts), draws=1000, seed=0) @ counts
-    low, high = 100 * np.quantile(drawn[:, 1] / drawn[:, 0], [0.025, 0.975])
-    return f"{100 * counts[:, 1].sum() / counts[:, 0].sum():.2g} ({low:.2g} to {high:.2g})"
+    def by_corpus(self) -> Iterator[Row]:
+        yield ["Corpus", *(f"{size} enrolled" for size in SIZES)]
+        shares = {
+            (corpus, size): np.mean([self._beside_peer(corpus, each, size) for each in EVERYDAY], axis=0)
+            for size in SIZES
+            for corpus in self._holding(size)
+        }
+        for name in (*(each.name for each in self.corpora), "Mean"):
+            cells = (
+                [each for (corpus, held), each in shares.items() if held == size and name in (corpus.name, "Mean")]
+                for size in SIZES
+            )
+            yield [name, *("{:.1f} / {:.0f} ({:.0f})".format(*np.mean(each, axis=0)) if each else "" for each in cells)]
 
+    def by_condition(self) -> Iterator[Row]:
+        yield ["Speech", *(f"{size} enrolled" for size in SIZES)]
+        for name, setting in zip(("Clean", "In noise at 5 dB", "1.5 s at 15 dB"), EVERYDAY, strict=True):
+            yield [name, *("{:.1f} / {:.0f} ({:.0f})".format(*self._mean(setting, size)) for size in SIZES)]
 
-def _missed(counts: Floats) -> str:
-    return f"{100 * counts[:, 3].sum() / counts[:, 2].sum():.1f}"
+    def by_rate(self) -> Iterator[Row]:
+        yield ["Requested", *(f"{size} enrolled" for size in SIZES)]
+        for rate in (0.1, 0.01, 0.001):
+            shares = (
+                [self._ours(corpus, each, size, rate=rate) for corpus in self._holding(size) for each in EVERYDAY]
+                for size in SIZES
+            )
+            yield [f"{100 * rate:g}", *("{:.2f} / {:.0f}".format(*np.mean(each, axis=0)) for each in shares)]
 
+    def by_channel(self) -> Iterator[Row]:
+        yield ["Channel", "Speech found", *_HEADER]
+        settings = {"None": CLEAN} | {name: Setting(channel=name) for name in CHANNELS}
+        settings |= {"Telephone, noise at 10 dB": TELEPHONE, "Room, noise at 10 dB": ROOM}
+        settings |= {
+            f"{kind.title()} at {db} dB": Setting(db, noise=kind) for kind in ("music", "television") for db in (10, 5)
+        }
+        for name, setting in settings.items():
+            found = np.mean([self._speech_found(corpus, setting) for corpus in self.corpora])
+            yield [name, f"{found:.0f}", *self._cells(setting)]
 
-def by_gallery(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
-    yield ["Gallery", "Named, clean", "Named, degraded", "Named, worst condition", "Missed, clean", "Missed, degraded"]
-    for size in (1, 5, WHOLE):
-        counts = {name: _pooled(corpora, system, name, size) for name in corpora[0].conditions}
-        worst = max(counts, key=lambda name: counts[name][:, 1].sum())
-        clean, degraded = counts[CLEAN], sum(counts.values()) - counts[CLEAN]
-        cells = _named(clean), _named(degraded), f"{_named(counts[worst])}, {worst}", _missed(clean), _missed(degraded)
-        yield [str(size or "whole"), *cells]
+    def by_length(self) -> Iterator[Row]:
+        yield ["Clip at 5 dB, at most", *_HEADER]
+        for seconds in (1, 2, 8, 20):
+            yield [f"{seconds} s", *self._cells(Setting(5, seconds))]
 
+    def by_enrolment(self) -> Iterator[Row]:
+        yield ["Enrolment", *_HEADER]
+        for name, (enrolment, setting) in _ENROLMENTS.items():
+            yield [name, *self._cells(setting, enrolment)]
 
-def by_length(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
-    yield ["Clip", "Gallery of 1", "Gallery of 5", "Whole gallery"]
-    for seconds in (1, 3, 30):
-        both = [
-            [_pooled(corpora, system, kind, size, seconds=seconds) for kind in (CLEAN, NOISY)] for size in (1, 5, WHOLE)
-        ]
-        yield [f"{seconds} s", *(_named(sum(counts)) for counts in both)]
+    def by_group(self) -> Iterator[Row]:
+        """Galleries and strangers of one group, who are more alike than people at large."""
+        yield ["Everyone is", *_HEADER[:2]]
+        for name, belongs in GROUPS.items():
+            groups = {corpus: np.array([belongs(own[0]) for own in corpus.people]) for corpus in self.corpora}
+            shares = [
+                self._ours(corpus, setting, _HOUSEHOLD, among=group)
+                for corpus, group in groups.items()
+                for setting in EVERYDAY
+                if group.sum() >= 2 * _HOUSEHOLD
+            ]
+            yield [name, *(f"{each:.1f}" for each in np.mean(shares, axis=0))]
 
+    def without_speech(self) -> Iterator[Row]:
+        """A minute of each sound, whole and in pieces of 4 s, with each speaker enrolled alone."""
+        rng, length = np.random.default_rng(0), 60 * RATE_HZ
+        sounds = {"silence": np.zeros(length), "hum": synthesis.tone(rng, length, pitch_hz=50)}
+        for path in self.corpora[0].files("noise"):
+            sounds[path.stem] = np.resize(load(path, rate=RATE_HZ).samples, length)
+        yield ["Sound", "Speech found in a minute, s", "Pieces that are `no_speech`", "Named"]
+        for name, samples in sounds.items():
+            clips = [self.system.plain_features(each) for each in (samples, *np.split(samples, 15))]
+            heard, named = [each for each in clips if each.quality.has_speech], []
+            for corpus in self.corpora:
+                features = self.system.fitted_features(corpus, heard)
+                name_of = namer(self.system.engine_for(corpus), None, self.system.voiceprints(corpus), features)
+                named += [(name_of(np.array([each])) >= 0).sum() for each in range(len(corpus.people))]
+            silent = np.mean([not each.quality.has_speech for each in clips[1:]])
+            yield [
+                name,
+                f"{clips[0].quality.speech_s:.1f}",
+                f"{100 * silent:.0f}",
+                f"{100 * np.mean(named) / len(clips):.2f}",
+            ]
 
-def by_rate(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
-    yield ["Requested", "`identify`", "`verify`", "`compare`"]
-    for rate in (0.1, 0.01, 0.001, 0.0001):
-        verbs = (WHOLE, "as recorded"), (1, "as recorded"), (1, "3 s")
-        counts = (
-            sum(_pooled(corpora, system, name, size, rate=rate, way=way) for name in corpora[0].conditions)
-            for size, way in verbs
+    def _holding(self, size: int) -> list[Corpus]:
+        return [each for each in self.corpora if len(each.people) >= size + _FEWEST_STRANGERS]
+
+    def _cells(self, setting: Setting, enrolment: Enrolment = AS_RECORDED) -> Row:
+        return [f"{each:.1f}" for each in self._mean(setting, _HOUSEHOLD, enrolment)]
+
+    def _mean(self, setting: Setting, size: int, enrolment: Enrolment = AS_RECORDED) -> Floats:
+        return np.mean([self._beside_peer(each, setting, size, enrolment) for each in self._holding(size)], axis=0)
+
+    def _beside_peer(self, corpus: Corpus, setting: Setting, size: int, enrolment: Enrolment = AS_RECORDED) -> Floats:
+        best, known, right = best_candidates(self.peer.scores(corpus, setting, enrolment), corpus.truth, size)
+        missed = ~right | (best <= np.quantile(best[~known], 1 - DEFAULT_FALSE_ACCEPT))
+        return np.append(self._ours(corpus, setting, size, enrolment), 100 * missed[known].mean())
+
+    def _ours(
+        self,
+        corpus: Corpus,
+        setting: Setting,
+        size: int,
+        enrolment: Enrolment = AS_RECORDED,
+        *,
+        rate: float = DEFAULT_FALSE_ACCEPT,
+        among: Mask | None = None,
+    ) -> Floats:
+        """Percentages of strangers' clips named and of known clips missed."""
+        people = np.arange(len(corpus.people)) if among is None else np.flatnonzero(among)
+        clips, tested = self.system.clips(corpus, setting), np.isin(corpus.truth, people)
+        rows = np.flatnonzero(tested & [each.quality.has_speech for each in clips])
+        voiceprints = self.system.voiceprints(corpus, enrolment)
+        name_of = namer(self.system.engine_for(corpus), None, voiceprints, [clips[row] for row in rows], rate)
+
+        def named(members: Ints) -> Ints:
+            speakers = np.full(len(clips), -1)
+            speakers[rows] = name_of(members)
+            return speakers[tested]
+
+        wrong, clips_in_all = count_decisions(
+            people[draw_galleries(len(people), size, _DRAWS)], corpus.truth[tested], named
         )
-        yield [f"{100 * rate:g}", *map(_named, counts)]
+        return 100 * wrong / clips_in_all
+
+    def _speech_found(self, corpus: Corpus, setting: Setting) -> float:
+        """As a percentage of the speech in the clean clips. More than that counts as all of it."""
+        clean, found = (
+            [clip.quality.speech_s for clip in self.system.clips(corpus, each)] for each in (CLEAN, setting)
+        )
+        return 100 * np.minimum(clean, found).sum() / sum(clean)
 
 
-def without_speech(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
-    """A minute of each sound, whole and in pieces of 4 s, against each corpus's gallery and each speaker alone."""
-    rng, length = np.random.default_rng(0), 60 * RATE_HZ
-    sounds = {"silence": np.zeros(length), "hum": synthesis.tone(rng, length, pitch_hz=50)}
-    files: Sequence[Path] = corpora[0].conditions[NOISY].noises
-    sounds |= {path.stem: np.resize(load(path, rate=RATE_HZ).samples, length) for path in files}
-    yield ["Sound", "Speech found, s", "Minute: named", "Pieces: no speech", "Pieces: named", "Pieces: verified"]
-    for name, samples in sounds.items():
-        clips = [system.features(each) for each in (samples, *np.split(samples, 15))]
-        named: dict[bool, list[Floats]] = {True: [], False: []}
-        for corpus in corpora:
-            for whole in named:
-                gallery = system.gallery(corpus.voiceprints(system), as_cohort=whole)
-                thresholds = [[gallery.threshold(each.quality, trials=None if whole else 1)] for each in clips]
-                passed = llr(gallery, clips) > thresholds
-                named[whole].append(passed.any(axis=1, keepdims=True) if whole else passed)
-        identified, verified = np.hstack(named[True]), np.hstack(named[False])
-        silent = np.mean([not each.quality.has_speech for each in clips[1:]])
-        shares = (f"{100 * share:.3g}%" for share in (silent, identified[1:].mean(), verified[1:].mean()))
-        yield [name, f"{clips[0].quality.speech_s:.1f}", str(identified[0].sum() + verified[0].sum()), *shares]
+def best_candidates(scores: Floats, truth: Ints, size: int) -> tuple[Floats, Mask, Mask]:
+    """For each clip and random gallery: the best score, whether the speaker is enrolled, and whether it is theirs."""
+    galleries = draw_galleries(scores.shape[1], size, _DRAWS)
+    drawn, own = scores[:, galleries], truth[:, None, None] == galleries
+    return drawn.max(axis=2), own.any(axis=2), np.take_along_axis(own, drawn.argmax(axis=2)[..., None], 2)[..., 0]

@@ -1,27 +1,26 @@
-"""Plot identification error against SNR: python -m benchmarks.accuracy.plot PICTURE RESULTS.json...
+"""Identification error against SNR, as the mean of the corpora."""
 
-Each file holds one corpus as {system: {condition: {"id_error": percent}}}; the plot shows their mean.
-"""
-
-import json
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-LEVELS = {"clean": "clean", "10": "10 dB", "5": "5 dB", "0": "0 dB", "-5": "−5 dB"}
-CHANNELS = {"phone": "telephone\n10 dB", "room": "room\n10 dB"}
-COLOURS = {"sherpa-onnx": "#8a8f98", "earmark": "#0b6e8a"}
+from benchmarks.accuracy.corpora import CLEAN, ROOM, TELEPHONE, Corpus, Setting
+from benchmarks.accuracy.errors import mean_rates
+from benchmarks.accuracy.systems import System
+
+LEVELS = {CLEAN: "clean", Setting(10): "10 dB", Setting(5): "5 dB", Setting(0): "0 dB", Setting(-5): "−5 dB"}
+CHANNELS = {TELEPHONE: "telephone\n10 dB", ROOM: "room\n10 dB"}
 
 
-def plot(picture: Path, results: list[dict]) -> None:
+def plot(picture: Path, corpora: Sequence[Corpus], peer: System, ours: System) -> None:
     figure = Figure((7.5, 3.6), layout="constrained")
     noise, channel = figure.subplots(1, 2, sharey=True, width_ratios=(5, 2))
-    for at, (system, colour) in enumerate(COLOURS.items()):
-        errors = {name: np.mean([each[system][name]["id_error"] for each in results]) for name in LEVELS | CHANNELS}
-        noise.plot(list(LEVELS.values()), [errors[name] for name in LEVELS], "o-", color=colour, label=system)
-        bars = channel.bar(np.arange(2) + 0.36 * at - 0.18, [errors[name] for name in CHANNELS], 0.34, color=colour)
+    for at, (system, label, colour) in enumerate([(peer, peer.name, "#8a8f98"), (ours, "earmark", "#0b6e8a")]):
+        errors = {setting: mean_rates(corpora, system, [setting])[0] for setting in LEVELS | CHANNELS}
+        noise.plot(list(LEVELS.values()), [errors[each] for each in LEVELS], "o-", color=colour, label=label)
+        bars = channel.bar(np.arange(2) + 0.36 * at - 0.18, [errors[each] for each in CHANNELS], 0.34, color=colour)
         channel.bar_label(bars, fmt="%.1f", fontsize=9)
     noise.set(xlabel="Signal-to-noise ratio", ylabel="Identification error, %")
     noise.legend(frameon=False)
@@ -31,7 +30,3 @@ def plot(picture: Path, results: list[dict]) -> None:
         axes.grid(axis="y", alpha=0.25)
         axes.set_axisbelow(True)
     figure.savefig(picture, dpi=120)
-
-
-if __name__ == "__main__":
-    plot(Path(sys.argv[1]), [json.loads(Path(name).read_text()) for name in sys.argv[2:]])
