@@ -14,7 +14,7 @@ from benchmarks.rows import Row, relative
 from benchmarks.timing import Finished, in_turns, median_runs, run_python
 from earmark import Archive, Audio, Recognizer
 from earmark.archive import Hit
-from earmark.archive.index import Index, Scan
+from earmark.archive.index import FileState, Index, Scan
 from earmark.archive.search import find
 from earmark.arrays import RATE_HZ, unit
 from earmark.audio import load, write
@@ -139,11 +139,11 @@ def _synthetic_index(voices: Recognizer, real: Path, path: Path, hours: int) -> 
     """The real segments over and over, as hours of unbroken speech. All but every hundredth copy have other voices."""
     random = np.random.default_rng(0)
     with closing(Index(real)) as source, closing(Index(path)) as target:
-        totals = source.totals()
-        stretches = [stretch for _, _, stretch in source.stretches(range(totals.segments))]
+        totals = source.totals(voices.engine)
+        stretches = [stretch for _, _, stretch in source.stretches(range(totals.segments), voices.engine)]
         profiles = [decode_profile(each.profile) for each in stretches]
         sketches = np.array([each.arrays[SKETCH] for each in profiles], np.float32)
-        target.create(voices.engine)
+        target.save_roots([])
         for copy in range(round(hours * 3600 / totals.speech_s)):
             shown = unit(sketches + random.normal(0, 0.01, sketches.shape)).astype(np.float32)
             if copy % 100:
@@ -152,8 +152,11 @@ def _synthetic_index(voices: Recognizer, real: Path, path: Path, hours: int) -> 
                 stretch._replace(profile=encode_profile(Profile(arrays | {SKETCH: sketch}, quality)))
                 for stretch, (arrays, quality), sketch in zip(stretches, profiles, shown, strict=True)
             ]
-            target.add([Scan(f"/synthetic/{copy}.wav", "", rows, encode_sketch(shown))], voices.engine)
-        return target.totals().segments
+            target.add(
+                [Scan(FileState(f"/synthetic/{copy}.wav", "0", None, None), False, rows, encode_sketch(shown))],
+                voices.engine,
+            )
+        return target.totals(voices.engine).segments
 
 
 if __name__ == "__main__":

@@ -45,19 +45,22 @@ def up_to_date(folder):
     """The files that the index holds as they are now, after checking that it holds each of them whole."""
     with closing(Index(folder.with_name("index"))) as index, index.reading() as connection:
         assert connection.execute("PRAGMA integrity_check").fetchone() == ("ok",)
-        ids, likeness = index.likeness(np.ones(16))
-        products, held, states = (
-            dict(zip(ids.tolist(), likeness, strict=True)),
-            defaultdict(list),
-            index.states(str(folder)),
-        )
-        for number, path, _ in index.stretches(ids.tolist()):
-            held[path].append(products.pop(number))
-        assert not any(products.values())
-        assert index.totals()[:2] == (len(states), sum(map(len, held.values())))
-    current = {path for path, state in states.items() if Path(path).exists() and state.startswith(stamp(Path(path)))}
-    for path in current:
-        np.testing.assert_array_equal(held[path], [np.rint(127 * e["sketch"]).sum() for e in indexing.vectors(path)])
+        entries, current = index.entries(), set()
+        for key in {each.engine_key for each in entries}:
+            engine, held = indexing.engine(key), defaultdict(list)
+            ids, likeness = index.likeness(np.ones(16), engine)
+            products = dict(zip(ids.tolist(), likeness, strict=True))
+            for number, path, _ in index.stretches(ids.tolist(), engine):
+                held[path].append(products.pop(number))
+            assert not any(products.values())
+            files = [each.file for each in entries if each.engine_key == key]
+            assert index.totals(engine)[:2] == (len(files), sum(map(len, held.values())))
+            for path in (
+                each.path for each in files if Path(each.path).exists() and each.stamp == stamp(Path(each.path))
+            ):
+                sums = [np.rint(127 * each["sketch"]).sum() for each in indexing.vectors(path)]
+                np.testing.assert_array_equal(held[path], sums)
+                current.add(path)
     return current
 
 
@@ -96,6 +99,8 @@ def test_a_full_disk_stops_indexing_with_one_line_and_it_resumes(folder):
         "new": FILES - kept,
         "changed": 0,
         "unchanged": kept,
+        "moved": 0,
         "deleted": 0,
+        "skipped": 0,
         "unreadable": 0,
     }

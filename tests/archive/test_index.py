@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 from toy import ToyCalibration, ToyEngine, profile
 
-from earmark.archive.index import BLOCK_SEGMENTS, Index, Scan, Stretch
+from earmark.archive.index import BLOCK_SEGMENTS, FileState, Index, Scan, Stretch
 from earmark.archive.search import find
 from earmark.arrays import unit
 from earmark.engines.base import SKETCH
-from earmark.errors import StoreError
 from earmark.gallery import Gallery
 from earmark.store.encoding import encode_profile, encode_sketch
 
@@ -19,7 +18,12 @@ VOICE = np.eye(32)[0]
 def scan(path, vectors, *, gap_s=2):
     profiles = [profile(each) for each in vectors]
     stretches = [Stretch(None, i * (3 + gap_s), i * (3 + gap_s) + 3, encode_profile(p)) for i, p in enumerate(profiles)]
-    return Scan(path, "state", stretches, b"".join(encode_sketch(each.arrays[SKETCH]) for each in profiles))
+    return Scan(
+        FileState(path, "0", None, None),
+        False,
+        stretches,
+        b"".join(encode_sketch(each.arrays[SKETCH]) for each in profiles),
+    )
 
 
 def alike(cosines):
@@ -37,7 +41,7 @@ def engine():
 @pytest.fixture
 def index(tmp_path, engine):
     index = Index(tmp_path / "index")
-    index.create(engine)
+    index.save_roots([])
     yield index
     index.close()
 
@@ -52,31 +56,32 @@ def test_after_any_changes_the_sketches_are_those_of_the_segments(index, engine)
         path = f"/{generator.integers(6)}"
         if generator.random() < 0.3:
             held.pop(path, None)
-            index.remove([path])
+            index.remove(index.entries(path))
         else:
             held[path] = unit(generator.normal(size=(generator.choice([0, 1, 90, BLOCK_SEGMENTS + 7]), 32)))
             index.add([scan(path, held[path])], engine)
-    ids, likeness = index.likeness(np.ones(32))
-    rows = index.stretches(ids.tolist())
-    assert index.totals() == (len(held), len(rows), 3 * sum(map(len, held.values())))
+    ids, likeness = index.likeness(np.ones(32), engine)
+    rows = index.stretches(ids.tolist(), engine)
+    assert index.totals(engine) == (len(held), len(rows), 3 * sum(map(len, held.values())))
     expected = dict.fromkeys(ids.tolist(), 0)
     expected |= {number: np.rint(127 * held[path][int(each.start_s) // 5]).sum() for number, path, each in rows}
     np.testing.assert_allclose(likeness, list(expected.values()), atol=1)
-    index.remove(list(held))
-    assert len(index.likeness(VOICE)[0]) == 0
+    index.remove(index.entries())
+    assert len(index.likeness(VOICE, engine)[0]) == 0
     assert search(index, engine) == []
 
 
 def test_a_folder_does_not_cover_its_namesakes(index, engine):
     inside = ["/a/b/c", os.fsdecode(b"/a/b/\xff%_")]
     index.add([scan(path, []) for path in [*inside, "/a/b0", "/a/b.wav", "/a/bc/d"]], engine)
-    assert sorted(index.states("/a/b")) == inside
-    assert len(index.states("/")) == 5
+    assert sorted(each.file.path for each in index.entries("/a/b")) == inside
+    assert len(index.entries("/")) == 5
 
 
-def test_segments_of_another_model_are_never_added(index):
-    with pytest.raises(StoreError, match="another model"):
-        index.add([scan("/a", [VOICE])], ToyEngine("toy/2"))
+def test_segments_of_another_model_are_never_scored(index, engine):
+    for number, each in enumerate([ToyEngine("toy/2"), engine] * 2):
+        index.add([scan(f"/{number}", [VOICE if each is engine else np.eye(8)[0]])], each)
+    assert ([hit.file for hit in search(index, engine)], index.unscanned(engine)) == (["/1", "/3"], 2)
 
 
 def test_the_threshold_rises_with_the_archive(index, engine):

@@ -2,12 +2,14 @@ import os
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 from toy import ToyEngine, demo_audio, hiss
 
 from earmark import Recognizer
 from earmark.errors import StoreError
+from earmark.sqlite_files import uri
 
 
 def toy(path, **options):
@@ -51,6 +53,18 @@ def test_any_file_name_will_do(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        (PureWindowsPath(r"\\server\share\my voices.db"), "file:////server/share/my%20voices.db?mode=rw"),
+        (PureWindowsPath(r"C:\data\voices.db"), "file:///C:/data/voices.db?mode=rw"),
+        (PurePosixPath("/data/a?b.db"), "file:///data/a%3Fb.db?mode=rw"),
+    ],
+)
+def test_a_uri_has_no_authority_even_on_a_windows_share(path, expected):
+    assert uri(path, "mode=rw") == expected
+
+
 def foreign_database(path):
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("CREATE TABLE speakers (name)")
@@ -59,7 +73,7 @@ def foreign_database(path):
 def newer_store(path):
     toy(path).enroll("ada", hiss(0), force=True)
     with closing(sqlite3.connect(path)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
 
 
 def cut_off_store(path):
@@ -73,7 +87,7 @@ def cut_off_store(path):
         (lambda path: path.write_text("path,speaker\n" * 50), "is not an earmark store"),
         (lambda path: path.write_text("\n"), "is not an earmark store"),
         (foreign_database, "is not an earmark store"),
-        (newer_store, r"newer earmark \(format 2"),
+        (newer_store, r"newer earmark \(format 99"),
         (cut_off_store, "damaged or cut off"),
     ],
 )

@@ -1,7 +1,6 @@
 import random
 import stat
 import unicodedata
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +10,6 @@ from earmark import Recognizer
 from earmark.audio import load
 from earmark.errors import InputError, NotFoundError
 from earmark.store import NewRecording, Store
-
-FORMAT_1 = Path(__file__).with_name("format-1.db")
 
 
 @pytest.fixture
@@ -134,17 +131,3 @@ def test_no_stale_copy_of_a_moved_row_outlives_a_forget(voices):
     voices.forget(live[0])
     content = store.path.read_bytes()
     assert not [name for name in erased if name.encode() in content]
-
-
-def test_a_store_of_format_1_still_opens(tmp_path):
-    """It holds the first seconds of synthetic demo clips, and the caches of an engine that no longer exists."""
-    (tmp_path / "voices.db").write_bytes(FORMAT_1.read_bytes())
-    with Recognizer(tmp_path / "voices.db", engine=ToyEngine()) as voices:
-        assert [(each.name, each.recordings) for each in voices.speakers()] == [("Zoë", 1), ("ben", 2)]
-        assert [(each.file, each.load().duration_s) for each in voices.recordings("ben")] == [
-            ("1.wav", 3),
-            ("2.wav", 2),
-        ]
-        nearest = [voices.identify(demo_clip(name, 2)).candidates[0].speaker for name in ("cleo", "ben")]
-        assert nearest == ["Zoë", "ben"]
-        assert voices.enroll("ben", demo_clip("ben", 3)).recordings == 3

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Self
 
@@ -12,12 +11,13 @@ import numpy as np
 from earmark.archive import scanning
 from earmark.archive.index import Index, Root
 from earmark.archive.search import DEFAULT_FALSE_SHARE, Hit, find
+from earmark.archive.survey import Update, is_within, splits_channels
 from earmark.arrays import RATE_HZ
-from earmark.audio import Source, find_audio
+from earmark.audio import Source
 from earmark.clip import analyse
 from earmark.cluster import PortableEngine, workers
 from earmark.engines.base import SKETCH, Engine
-from earmark.errors import InputError, NotFoundError, StoreError
+from earmark.errors import InputError, ModelError, NotFoundError, StoreError
 from earmark.gallery import Gallery, checked_rate
 from earmark.gallery.stored import EXHAUSTIVE_SPEAKERS
 from earmark.recognizer import PathLike, Recognizer
@@ -42,8 +42,7 @@ class Archive:
         self.path = Path(path).expanduser() if path else index_path(recognizer.store.path)
         self._recognizer, self._progress = recognizer, progress or no_progress
         self._index = Index(self.path)
-        real = self.path.resolve()
-        self._successor = Index(real.with_name(f"{real.name}.rebuilding"))
+        self._sibling: Recognizer | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -53,23 +52,32 @@ class Archive:
 
     def close(self) -> None:
         self._index.close()
+        if self._sibling:
+            self._sibling.close()
 
-    def index(self, *paths: PathLike, by_channel: bool = False, cluster: str | None = None) -> scanning.Update:
+    def index(self, *paths: PathLike, by_channel: bool | None = None, cluster: str | None = None) -> Update:
         """Scan what is new or changed in these folders or files, and drop what is gone. With none, in all known ones.
 
-        `by_channel` takes each channel on its own. `cluster` is the address of a Dask scheduler.
+        `by_channel` takes each channel on its own; None leaves that as it was. `cluster` is a Dask scheduler's address.
         """
         known = self._index.roots() if not paths or self._index.exists() else []
-        roots = [Root(os.fspath(Path(each).expanduser().resolve()), by_channel, False) for each in paths]
-        for given, root in zip(paths, roots, strict=True):
-            if not Path(root.path).exists() and root.path not in (each.path for each in known):
+        named = [os.fspath(Path(each).expanduser().resolve()) for each in paths]
+        for given, path in zip(paths, named, strict=True):
+            if not Path(path).exists() and path not in (each.path for each in known):
                 raise InputError(f"there is no folder or file {os.fspath(given)}")
-        return self._update(roots or known, cluster)
+        if known:
+            self._refuse_fallback()
+        portable = PortableEngine(self._recognizer.engine, self._recognizer.model)
+        _check_sketches(portable.engine)
+        with workers(cluster) as mapper:
+            roots = self._roots_to_scan(named, by_channel)
+            self._delete_unfinished_rebuild()
+            return scanning.update(self._index, roots, portable, mapper, self._progress)
 
     def search(self, name: str, *, false_accept: float = DEFAULT_FALSE_SHARE) -> list[Hit]:
         """Where an enrolled person speaks, surest first. `false_accept` is the share of hits that may be false."""
-        self._check_search(false_accept)
-        voices = self._recognizer
+        checked_rate(false_accept)
+        voices = self._searcher()
         voices.store.speaker_id(name)
         # As in identification, the other speakers are the cohort and the rivals, unless they are too many to score.
         gallery = voices.gallery() if voices.store.speaker_count() <= EXHAUSTIVE_SPEAKERS else voices.gallery_for(name)
@@ -84,67 +92,89 @@ class Archive:
         false_accept: float = DEFAULT_FALSE_SHARE,
     ) -> list[Hit]:
         """Where the voice in these samples speaks, surest first. Nobody needs to be enrolled."""
-        self._check_search(false_accept)
-        gallery = self._recognizer.gallery_like(*samples, channel=channel, start_s=start_s, end_s=end_s)
+        checked_rate(false_accept)
+        gallery = self._searcher().gallery_like(*samples, channel=channel, start_s=start_s, end_s=end_s)
         return self._find(gallery, gallery.names[0], false_accept)
+
+    @property
+    def engine(self) -> Engine:
+        """The one that searches."""
+        return self._searcher().engine
 
     def remove(self, path: PathLike) -> int:
         """Erase a folder or a file from the index, and return the number of files that were in it."""
-        root = os.fspath(Path(path).expanduser().resolve())
-        if not self._index.states(root) and root not in (each.path for each in self._index.roots()):
+        roots = [each.path for each in self._index.roots()]
+        held = [each for each in _spellings(path) if each in roots or self._index.entries(each)]
+        if not held:
             raise NotFoundError(f"the index holds nothing at {os.fspath(path)}")
-        self._successor.delete()
-        return self._index.erase(root)
+        self._delete_unfinished_rebuild()
+        return sum(map(self._index.erase, held))
 
     def delete(self) -> None:
         """Delete the whole index."""
         if not self.path.exists():
             raise StoreError(f"there is no index at {self.path}")
         self._index.delete()
-        self._successor.delete()
+        self._delete_unfinished_rebuild()
 
-    def _update(self, roots: Sequence[Root], cluster: str | None) -> scanning.Update:
-        portable = PortableEngine(self._recognizer.engine, self._recognizer.model)
-        _check_sketches(portable.engine)
-        with workers(cluster) as mapper:
-            self._index.create(portable.engine)
-            if self._index.made_by(portable.engine):
-                self._successor.delete()
-                return scanning.update(self._index, roots, portable, mapper, self._progress)
-            logger.warning("the index was made with another engine or model: building it again")
-            # The old index stays in use until the new one is whole, so a mistaken --engine can be interrupted.
-            self._index.save_roots([root for root in roots if root not in self._index.roots()])
-            if self._successor.exists() and not self._successor.made_by(portable.engine):
-                self._successor.delete()
-            roots = [root._replace(finished=False) for root in self._index.roots()]
-            with closing(self._successor) as successor:
-                successor.create(portable.engine, roots)
-                done = scanning.update(successor, roots, portable, mapper, self._progress)
-            self._index.close()
-            successor.path.replace(self.path.resolve())
-            return done
+    def _roots_to_scan(self, named: Sequence[str], by_channel: bool | None) -> list[Root]:
+        with self._index.writing():
+            for path in sorted(named):
+                setting = splits_channels(path, self._index.roots()) if by_channel is None else by_channel
+                if by_channel is not None:
+                    self._index.remove_roots(path)
+                self._index.save_roots([Root(path, setting, finished=not Path(path).exists())])
+            roots = self._index.roots()
+        if rebuilding := self._index.unscanned(self._recognizer.engine):
+            logger.warning(
+                "%d of the files were indexed with another engine or model: scanning those that are there", rebuilding
+            )
+        return [
+            root
+            for root in roots
+            if not named
+            or any(is_within(root.path, path) for path in named)
+            or (rebuilding and Path(root.path).exists())
+        ]
 
-    def _check_search(self, false_accept: float) -> None:
-        checked_rate(false_accept)
-        self._index.totals()  # a missing index is reported before a model is loaded
+    def _refuse_fallback(self) -> None:
+        voices = self._recognizer
+        if voices.chooses_engine and "neural" in self._index.engine_names() and voices.engine.name != "neural":
+            raise ModelError(
+                "the index was made with the speaker network, which is not at hand: fetch it with "
+                "`earmark models fetch`, or move the index to the weaker engine with `earmark index --engine gmm`"
+            )
+
+    def _searcher(self) -> Recognizer:
+        """`auto` follows an index that was made without the network. A missing one is reported before a model loads."""
+        voices = self._recognizer
+        if self._index.engine_names() == {"gmm"} and voices.chooses_engine:
+            self._sibling = self._sibling or Recognizer(voices.store.path, engine="gmm", progress=self._progress)
+            return self._sibling
+        self._refuse_fallback()
+        return voices
 
     def _find(self, gallery: Gallery, name: str, false_accept: float) -> list[Hit]:
-        if not self._index.made_by(gallery.engine):
-            self._rebuild()
+        if unscanned := self._index.unscanned(gallery.engine):
+            cause = f"{unscanned} of the files were indexed with another engine or model, or by an earlier release"
+            if not self._index.totals(gallery.engine).files:
+                raise StoreError(f"{cause}: `earmark index` scans them again")
+            logger.warning("%s, and are not searched: `earmark index` scans them again once they are there", cause)
         for root in self._index.roots():
             if not root.finished:
                 logger.warning("%s is only partly indexed: `earmark index` goes on with it", root.path)
         return find(self._index, gallery, name, false_accept=false_accept)
 
-    def _rebuild(self) -> None:
-        for root in self._index.roots():
-            if self._index.states(root.path) and not any(path.is_file() for path in find_audio([root.path])):
-                raise StoreError(
-                    f"the index was made with another model (engine {self._index.engine_name()}), and cannot be "
-                    f"rebuilt because the recordings of {root.path} are not there"
-                )
-        for each in self._update(self._index.roots(), None).unreadable:
-            logger.warning("%s", each.error)
+    def _delete_unfinished_rebuild(self) -> None:
+        """The first release rebuilt into a second file, whose voices must not outlive an erasure."""
+        real = self.path.resolve()
+        Index(real.with_name(f"{real.name}.rebuilding")).delete()
+
+
+def _spellings(path: PathLike) -> list[str]:
+    """A file's path in the index follows the links of its root, but not those below it."""
+    whole = Path(os.path.normpath(Path(path).expanduser().absolute()))
+    return list(dict.fromkeys(os.fspath(each.resolve() / whole.relative_to(each)) for each in (whole, *whole.parents)))
 
 
 def _check_sketches(engine: Engine) -> None:

@@ -3,8 +3,8 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +12,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark.archive.sketches import BLOCK_SEGMENTS, SketchWriter
 from earmark.arrays import Floats
 from earmark.engines.base import Engine
-from earmark.errors import StoreError
 from earmark.store.database import Database, Format
 
-BLOCK_SEGMENTS = 512  # widened to floats, a block stays in the processor's cache
-
-_FORMAT = Format("index", 0x45524D49, 1, Path(__file__).with_name("schema.sql"), "make one with `earmark index FOLDER`")
+FORMAT = Format(
+    noun="index",
+    application_id=0x45524D49,
+    steps=tuple(Path(__file__).with_name("schema") / f"{version}.sql" for version in (1, 2)),
+    how_to_create="make one with `earmark index FOLDER`",
+)
+_ENGINE = "(SELECT id FROM engines WHERE key = ?)"
+_AT_OR_BELOW = "path = ? OR (path >= ? AND path < ?)"
+_COUNT = "UPDATE engines SET files = files + ?, segments = segments + ?, speech_s = max(speech_s + ?, 0) WHERE id = ?"
 
 
 class Stretch(NamedTuple):
@@ -31,14 +37,30 @@ class Stretch(NamedTuple):
     profile: bytes
 
 
+class FileState(NamedTuple):
+    path: str
+    stamp: str
+    digest: bytes | None  # of its content
+    device: str | None
+
+
 @dataclass(frozen=True)
 class Scan:
     """All that is kept of one file."""
 
-    path: str
-    state: str
+    file: FileState
+    by_channel: bool
     stretches: list[Stretch]
     sketches: bytes
+
+
+class Entry(NamedTuple):
+    """One engine's scan of one file."""
+
+    id: int
+    engine_key: str
+    by_channel: bool
+    file: FileState
 
 
 class Root(NamedTuple):
@@ -54,11 +76,11 @@ class Totals(NamedTuple):
 
 
 class Index:
-    """One engine's segments. Every change is whole or not made at all."""
+    """Segments, by the engine that made them. Every change is whole or not made at all."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._database = Database(path, _FORMAT)
+        self._database = Database(path, FORMAT)
 
     def close(self) -> None:
         self._database.close()
@@ -66,14 +88,11 @@ class Index:
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._database.reading()
 
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._database.writing(create=True)
+
     def exists(self) -> bool:
         return self._database.exists()
-
-    def create(self, engine: Engine, roots: Sequence[Root] = ()) -> None:
-        with self._database.writing(create=True) as connection:
-            if not connection.execute("SELECT 1 FROM engine").fetchone():
-                connection.execute("INSERT INTO engine VALUES (?, ?)", (engine.key, engine.name))
-            self.save_roots(roots)
 
     def delete(self) -> None:
         """Remove the file and its journal. A file that is no index is left alone, with an error."""
@@ -83,139 +102,130 @@ class Index:
         for path in (real.with_name(f"{real.name}-journal"), real):
             path.unlink(missing_ok=True)
 
-    def made_by(self, engine: Engine) -> bool:
+    def engine_names(self) -> set[str]:
+        """Of those that have entries."""
         with self.reading() as connection:
-            return bool(connection.execute("SELECT 1 FROM engine WHERE key = ?", (engine.key,)).fetchone())
+            return {row[0] for row in connection.execute("SELECT name FROM engines WHERE files")}
 
-    def engine_name(self) -> str:
+    def totals(self, engine: Engine) -> Totals:
         with self.reading() as connection:
-            return connection.execute("SELECT name FROM engine").fetchone()[0]
+            query = "SELECT files, segments, speech_s FROM engines WHERE key = ?"
+            return Totals(*connection.execute(query, (engine.key,)).fetchone() or (0, 0, 0.0))
 
-    def totals(self) -> Totals:
+    def unscanned(self, engine: Engine) -> int:
+        """How many files only other engines have scanned."""
         with self.reading() as connection:
-            return Totals(*connection.execute("SELECT * FROM totals").fetchone())
+            if not connection.execute("SELECT 1 FROM engines WHERE files AND key != ?", (engine.key,)).fetchone():
+                return 0
+            files = connection.execute("SELECT count(DISTINCT path) FROM entries").fetchone()[0]
+            return files - self.totals(engine).files
 
     def roots(self) -> list[Root]:
         with self.reading() as connection:
             rows = connection.execute("SELECT * FROM roots ORDER BY path").fetchall()
         return [Root(os.fsdecode(path), bool(by_channel), bool(finished)) for path, by_channel, finished in rows]
 
-    def save_roots(self, roots: Sequence[Root]) -> None:
-        """A root takes over the earlier ones below it."""
-        with self._database.writing() as connection:
-            for path, *settings in sorted(roots):
-                connection.execute(f"DELETE FROM roots WHERE {_AT_OR_BELOW}", _span(path))
-                connection.execute("INSERT INTO roots VALUES (?, ?, ?)", (os.fsencode(path), *settings))
+    def save_roots(self, roots: Iterable[Root]) -> None:
+        with self.writing() as connection:
+            rows = ((os.fsencode(path), *settings) for path, *settings in roots)
+            connection.executemany("REPLACE INTO roots VALUES (?, ?, ?)", rows)
 
-    def states(self, root: str) -> dict[str, str]:
-        """The indexed files at or below a path, and the state that each was in."""
+    def remove_roots(self, below: str) -> None:
+        with self.writing() as connection:
+            connection.execute(f"DELETE FROM roots WHERE {_AT_OR_BELOW}", _span(below))
+
+    def entries(self, below: str | None = None) -> list[Entry]:
+        """All, or those at or below a path."""
+        query = """SELECT entries.id, key, by_channel, path, stamp, digest, device
+            FROM entries JOIN engines ON engines.id = engine"""
         with self.reading() as connection:
-            rows = connection.execute(f"SELECT path, state FROM files WHERE {_AT_OR_BELOW}", _span(root))
-            return {os.fsdecode(path): state for path, state in rows}
+            rows = (
+                connection.execute(f"{query} WHERE {_AT_OR_BELOW}", _span(below))
+                if below
+                else connection.execute(query)
+            )
+            return [
+                Entry(number, key, bool(by_channel), FileState(os.fsdecode(path), *state))
+                for number, key, by_channel, path, *state in rows
+            ]
 
     def add(self, scans: Sequence[Scan], engine: Engine) -> None:
-        with self._changing() as (connection, blocks):
-            if not self.made_by(engine):
-                raise StoreError(f"another process rebuilt the index {self.path} for another model meanwhile")
+        with self._database.writing() as connection, SketchWriter(connection) as sketches:
+            connection.execute("INSERT OR IGNORE INTO engines (key, name) VALUES (?, ?)", (engine.key, engine.name))
+            engine_id = connection.execute(f"SELECT {_ENGINE}", (engine.key,)).fetchone()[0]
             for scan in scans:
-                _remove(connection, blocks, scan.path)
-                _insert(connection, blocks, scan)
+                _remove(connection, sketches, "path = ? AND engine = ?", (os.fsencode(scan.file.path), engine_id))
+                _insert(connection, sketches, scan, engine_id)
 
-    def remove(self, paths: Sequence[str]) -> None:
-        with self._changing() as (connection, blocks):
-            for path in paths:
-                _remove(connection, blocks, path)
+    def relocate(self, entry: Entry, file: FileState) -> None:
+        """The same content has another path or stamp now."""
+        with self.writing() as connection:
+            query = "UPDATE OR IGNORE entries SET path = ?, stamp = ?, digest = ?, device = ? WHERE id = ? AND path = ?"
+            connection.execute(query, (os.fsencode(file.path), *file[1:], entry.id, os.fsencode(entry.file.path)))
+
+    def remove(self, entries: Iterable[Entry]) -> None:
+        """Any that another process replaced meanwhile stay."""
+        with self.writing() as connection, SketchWriter(connection) as sketches:
+            for each in entries:
+                values = each.id, os.fsencode(each.file.path), each.file.stamp
+                _remove(connection, sketches, "id = ? AND path = ? AND stamp = ?", values)
+
+    def remove_superseded(self, engine: Engine) -> None:
+        """Other engines' entries for the files that this one has scanned."""
+        with self.writing() as connection, SketchWriter(connection) as sketches:
+            condition = f"engine != {_ENGINE} AND path IN (SELECT path FROM entries WHERE engine = {_ENGINE})"
+            _remove(connection, sketches, condition, (engine.key, engine.key))
 
     def erase(self, root: str) -> int:
         """Take out everything at or below a path, leaving none of its bytes in the file. Returns how many files."""
-        with self._database.writing() as connection:
-            paths = list(self.states(root))
-            self.remove(paths)
-            connection.execute(f"DELETE FROM roots WHERE {_AT_OR_BELOW}", _span(root))
+        with self._database.writing():
+            self.remove(entries := self.entries(root))
+            self.remove_roots(root)
         self._database.scrub()
-        return len(paths)
+        return len({each.file.path for each in entries})
 
-    def likeness(self, sketch: Floats) -> tuple[NDArray[np.int64], Floats]:
+    def likeness(self, sketch: Floats, engine: Engine) -> tuple[NDArray[np.int64], Floats]:
         """The ids of the places in the index, and each one's dot product with a sketch."""
         sketch = sketch.astype(np.float32)
         numbers, products = [], []
         with self.reading() as connection:
-            for number, data in connection.execute("SELECT block, data FROM sketches"):
+            for number, data in connection.execute(
+                f"SELECT block, data FROM blocks WHERE engine = {_ENGINE}", (engine.key,)
+            ):
                 numbers.append(number)
                 products.append(np.frombuffer(data, np.int8).reshape(BLOCK_SEGMENTS, -1).astype(np.float32) @ sketch)
         ids = np.array(numbers, np.int64)[:, None] * BLOCK_SEGMENTS + np.arange(BLOCK_SEGMENTS)
         return ids.ravel(), np.ravel(products)
 
-    def stretches(self, ids: Sequence[int]) -> list[tuple[int, str, Stretch]]:
-        """Those of the ids that are segments, each with its file's path."""
-        query = """SELECT segments.id, path, channel, start_s, end_s, profile
-            FROM segments JOIN files ON files.id = file WHERE segments.id IN (SELECT value FROM json_each(?))"""
+    def stretches(self, ids: Sequence[int], engine: Engine) -> list[tuple[int, str, Stretch]]:
+        """Those of the ids that are segments of this engine, each with its file's path."""
+        query = f"""SELECT segments.id, path, channel, start_s, end_s, profile
+            FROM segments CROSS JOIN entries ON entries.id = file
+            WHERE segments.id IN (SELECT value FROM json_each(?)) AND engine = {_ENGINE}"""
         with self.reading() as connection:
-            rows = connection.execute(query, (json.dumps(list(ids)),))
+            rows = connection.execute(query, (json.dumps(list(ids)), engine.key))
             return [(row[0], os.fsdecode(row[1]), Stretch(*row[2:])) for row in rows]
 
-    @contextmanager
-    def _changing(self) -> Iterator[tuple[sqlite3.Connection, "_Blocks"]]:
-        with self._database.writing() as connection:
-            blocks = _Blocks(connection)
-            yield connection, blocks
-            blocks.flush()
 
-
-class _Blocks:
-    """Writes sketches by segment id. Neighbouring writes share one read and one write of their block."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        self._number: int | None = None
-        self._rows = np.empty((0, 0), np.int8)
-
-    def write(self, first: int, count: int, sketches: bytes | None) -> None:
-        """Set consecutive places, or vacate them."""
-        rows = np.frombuffer(sketches, np.int8).reshape(count, -1) if sketches else np.zeros((count, 1), np.int8)
-        while len(rows):
-            number, place = divmod(first, BLOCK_SEGMENTS)
-            self._open(number, rows.shape[1])
-            taken = min(len(rows), BLOCK_SEGMENTS - place)
-            self._rows[place : place + taken] = rows[:taken]
-            first, rows = first + taken, rows[taken:]
-
-    def flush(self) -> None:
-        if self._rows.any():
-            self._connection.execute("REPLACE INTO sketches VALUES (?, ?)", (self._number, self._rows.tobytes()))
-        else:
-            self._connection.execute("DELETE FROM sketches WHERE block = ?", (self._number,))
-
-    def _open(self, number: int, width: int) -> None:
-        if number != self._number:
-            self.flush()
-            row = self._connection.execute("SELECT data FROM sketches WHERE block = ?", (number,)).fetchone()
-            data = bytearray(row[0] if row else BLOCK_SEGMENTS * width)
-            self._number, self._rows = number, np.frombuffer(data, np.int8).reshape(BLOCK_SEGMENTS, -1)
-
-
-def _insert(connection: sqlite3.Connection, blocks: _Blocks, scan: Scan) -> None:
+def _insert(connection: sqlite3.Connection, sketches: SketchWriter, scan: Scan, engine_id: int) -> None:
     first = connection.execute("SELECT coalesce(max(id) + 1, 0) FROM segments").fetchone()[0]
     count, speech_s = len(scan.stretches), sum(each.end_s - each.start_s for each in scan.stretches)
-    row = os.fsencode(scan.path), scan.state, speech_s, first, count
-    file = connection.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-    rows = ((number, file, *each) for number, each in enumerate(scan.stretches, first))
+    row = os.fsencode(scan.file.path), engine_id, scan.by_channel, *scan.file[1:], speech_s, first, count
+    entry = connection.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    rows = ((number, entry, *each) for number, each in enumerate(scan.stretches, first))
     connection.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)", rows)
-    blocks.write(first, count, scan.sketches)
-    connection.execute(_COUNT, (1, count, speech_s))
+    sketches.write(engine_id, first, count, scan.sketches)
+    connection.execute(_COUNT, (1, count, speech_s, engine_id))
 
 
-def _remove(connection: sqlite3.Connection, blocks: _Blocks, path: str) -> None:
-    query = "SELECT id, first_segment, segments, speech_s FROM files WHERE path = ?"  # RETURNING needs SQLite 3.35
-    for file, first, count, speech_s in connection.execute(query, (os.fsencode(path),)).fetchall():
-        connection.execute("DELETE FROM files WHERE id = ?", (file,))
+def _remove(connection: sqlite3.Connection, sketches: SketchWriter, condition: str, values: Sequence[object]) -> None:
+    # RETURNING needs SQLite 3.35.
+    query = f"SELECT id, engine, first_segment, segments, speech_s FROM entries WHERE {condition} ORDER BY id"
+    for entry, engine_id, first, count, speech_s in connection.execute(query, values).fetchall():
+        connection.execute("DELETE FROM entries WHERE id = ?", (entry,))
         connection.execute("DELETE FROM segments WHERE id >= ? AND id < ?", (first, first + count))
-        blocks.write(first, count, None)
-        connection.execute(_COUNT, (-1, -count, -speech_s))
-
-
-_COUNT = "UPDATE totals SET files = files + ?, segments = segments + ?, speech_s = max(speech_s + ?, 0)"
-_AT_OR_BELOW = "path = ? OR (path >= ? AND path < ?)"
+        sketches.write(engine_id, first, count, None)
+        connection.execute(_COUNT, (-1, -count, -speech_s, engine_id))
 
 
 def _span(root: str) -> tuple[bytes, bytes, bytes]:

@@ -1,5 +1,6 @@
 """Find one voice in an index: sketches rank every segment, and the engine scores them from the top."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -25,11 +26,14 @@ class Hit:
     end: float
     llr: float
     channel: int | None = None  # where the file was indexed channel by channel
+    away: bool = False  # the file is not there now
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape."""
         shape = {"file": self.file, "start": round(self.start, 2), "end": round(self.end, 2), "llr": round(self.llr, 4)}
-        return shape if self.channel is None else shape | {"channel": self.channel}
+        return (
+            shape | ({} if self.channel is None else {"channel": self.channel}) | ({"away": True} if self.away else {})
+        )
 
 
 class _Candidate(NamedTuple):
@@ -47,7 +51,7 @@ def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEF
     """
     column = gallery.names.index(name)
     with index.reading():
-        totals = index.totals()
+        totals = index.totals(gallery.engine)
         most_hits = _HITS_PER_HOUR * max(totals.speech_s, 1) / 3600
 
         def passing(candidates: list[_Candidate], hits: int) -> list[_Candidate]:
@@ -63,15 +67,17 @@ def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEF
             kept += hopeful
     while len(fewer := passing(kept, len(kept))) < len(kept):
         kept = fewer
-    return sorted(_joined(kept), key=lambda hit: (-hit.llr, hit.file, hit.start))
+    away = {file for file in {each.hit.file for each in kept} if not os.path.exists(file)}  # noqa: PTH110
+    hits = [replace(hit, away=hit.file in away) for hit in _joined(kept)]
+    return sorted(hits, key=lambda hit: (-hit.llr, hit.file, hit.start))
 
 
 def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_Candidate]]:
     """Batches of fully scored segments, from the likeliest sketches down, less those that suit someone else better."""
-    ids, likeness = index.likeness(np.asarray(gallery.sketches[column]))
+    ids, likeness = index.likeness(np.asarray(gallery.sketches[column]), gallery.engine)
     order = np.argsort(-likeness)
     for start in range(0, len(order), _BATCH):
-        rows = index.stretches(ids[order[start : start + _BATCH]].tolist())
+        rows = index.stretches(ids[order[start : start + _BATCH]].tolist(), gallery.engine)
         profiles = [decode_profile(stretch.profile) for _, _, stretch in rows]
         llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])
         own = np.where(llrs[:, column] == llrs.max(axis=1), llrs[:, column], -np.inf).tolist()

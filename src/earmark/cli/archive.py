@@ -1,5 +1,6 @@
 """index and search."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,7 +26,10 @@ def index(
     folders: Annotated[
         list[Path] | None, typer.Argument(help="Folders or files. Default: all that were indexed before.")
     ] = None,
-    by_channel: Annotated[bool, typer.Option("--by-channel", help="Take each channel on its own.")] = False,
+    by_channel: Annotated[
+        bool | None,
+        typer.Option("--by-channel/--mixed", help="Take each channel on its own, or not. It is remembered."),
+    ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Erase these folders or files from the index.")] = False,
     delete: Annotated[bool, typer.Option("--delete", help="Delete the whole index.")] = False,
     index_file: IndexFile = None,
@@ -46,8 +50,10 @@ def index(
 
     if delete and (folders or remove):
         raise InputError("--delete takes no folder, because it deletes the whole index; --remove takes one out")
-    if (remove or by_channel) and not folders:
-        raise InputError(f"{'--remove' if remove else '--by-channel'} needs a folder or a file")
+    if (remove or by_channel is not None) and not folders:
+        raise InputError(
+            f"{'--remove' if remove else '--by-channel' if by_channel else '--mixed'} needs a folder or a file"
+        )
     with (
         options.open_recognizer(db, engine, model) as (voices, report),
         Archive(voices, index_file, progress=report) as archive,
@@ -100,8 +106,9 @@ def search(
         else:
             hits = archive.search(who, false_accept=false_accept)
         if json:
+            used = {"engine": archive.engine.name}
             for hit in hits[:top]:
-                print_json(hit.to_dict() | {"engine": voices.engine.name})
+                print_json(hit.to_dict() | used)
         elif hits:
             _print_hits(hits[:top])
     if not hits:
@@ -112,11 +119,10 @@ def _is_sample(who: str, voices: "Recognizer") -> bool:
     from earmark.audio.finding import AUDIO_SUFFIX
     from earmark.errors import EarmarkError
 
-    try:
-        voices.store.speaker_id(who)
-    except EarmarkError:
-        return who == options.STDIN or Path(who).is_file() or bool(AUDIO_SUFFIX.fullmatch(Path(who).suffix))
-    return False
+    with suppress(EarmarkError):
+        if voices.store.find(who):
+            return False
+    return who == options.STDIN or Path(who).is_file() or bool(AUDIO_SUFFIX.fullmatch(Path(who).suffix))
 
 
 def _print_update(update: "Update", path: Path, json: bool) -> None:
@@ -135,6 +141,13 @@ def _print_update(update: "Update", path: Path, json: bool) -> None:
 def _print_hits(hits: list["Hit"]) -> None:
     channels = ["Channel"] if any(hit.channel is not None for hit in hits) else []
     rows = [
-        [hit.file, clock(hit.start), clock(hit.end), f"{hit.llr:.1f}", *[hit.channel] * len(channels)] for hit in hits
+        [
+            hit.file + " (away)" * hit.away,
+            clock(hit.start),
+            clock(hit.end),
+            f"{hit.llr:.1f}",
+            *[hit.channel] * len(channels),
+        ]
+        for hit in hits
     ]
     print_table(["File", "Start", "End", "llr", *channels], rows)

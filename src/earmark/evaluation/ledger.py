@@ -14,7 +14,7 @@ from earmark.store.encoding import decode_arrays
 FILE_NAME = "progress.db"
 SCORE_TYPE = "<f4"
 
-_FORMAT = Format("evaluation record", 0x45524D45, 1, Path(__file__).with_suffix(".sql"), "run the evaluation again")
+_FORMAT = Format("evaluation record", 0x45524D45, (Path(__file__).with_suffix(".sql"),), "run the evaluation again")
 
 StatisticsRow = tuple[str, bytes]
 ScoreRow = tuple[str, str, str, bytes, int | None]

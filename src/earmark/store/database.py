@@ -2,6 +2,9 @@
 
 It keeps SQLite's rollback journal: at rest there is then one file, which can be read on a read-only medium, and no
 write-ahead log in which deleted pages linger.
+
+A file of an earlier format is upgraded by the first write, in that write's own transaction. Until then, readers get an
+upgraded temporary copy, so reading changes nothing and works on a read-only medium.
 """
 
 import sqlite3
@@ -12,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earmark.errors import StoreError
+from earmark.sqlite_files import uri
 
 BUSY_TIMEOUT_S = 120
 VACUUM_IN_MEMORY_BYTES = 256 << 20
@@ -30,9 +34,22 @@ _CAUSES = {
 class Format:
     noun: str  # what messages call such a file
     application_id: int
-    version: int
-    schema: Path
+    steps: tuple[
+        Path, ...
+    ]  # SQL that leads from an empty file to format 1, 2 and so on. A released step never changes.
     how_to_create: str
+
+    @property
+    def version(self) -> int:
+        return len(self.steps)
+
+    def upgrade(self, connection: sqlite3.Connection, version: int) -> None:
+        for step in self.steps[version:]:
+            # executescript would commit first, and let another process take the step too.
+            for statement in step.read_text(encoding="utf-8").split(";\n"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {self.application_id}")
+        connection.execute(f"PRAGMA user_version = {self.version}")
 
 
 class Database:
@@ -44,6 +61,7 @@ class Database:
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode: tuple[int, int] | None = None
+        self._copy: tuple[int, sqlite3.Connection] | None = None  # with the file's data_version that it shows
 
     def exists(self) -> bool:
         with self._lock, self._plain_errors():
@@ -52,15 +70,15 @@ class Database:
             if self._connection is not None and self._connection.in_transaction:
                 return True
             with self._transaction("BEGIN") as connection:
-                return self._has_schema(connection)
+                return self._version(connection) > 0
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent view. Inside another transaction, it joins that one."""
         with self._lock, self._plain_errors(), self._transaction("BEGIN") as connection:
-            if not self._has_schema(connection):
+            if not (version := self._version(connection)):
                 raise self._missing()
-            yield connection
+            yield connection if version == self._format.version else self._upgraded_copy(connection, version)
 
     @contextmanager
     def writing(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
@@ -71,10 +89,12 @@ class Database:
                 with suppress(FileExistsError):
                     self.path.resolve().touch(mode=0o600, exist_ok=False)
             with self._transaction("BEGIN IMMEDIATE") as connection:
-                if not self._has_schema(connection):
+                if not (version := self._version(connection)):
                     if not create:
                         raise self._missing()
-                    self._create_schema(connection)
+                    self.path.chmod(0o600)  # the user may have made the empty file
+                if version < self._format.version:
+                    self._format.upgrade(connection, version)
                 yield connection
 
     def scrub(self) -> None:
@@ -92,7 +112,9 @@ class Database:
         with self._lock:
             if self._connection is not None:
                 self._connection.close()
-            self._connection = self._inode = None
+            if self._copy is not None:
+                self._copy[1].close()
+            self._connection = self._inode = self._copy = None
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -115,7 +137,7 @@ class Database:
             if not self.path.is_file():
                 raise self._foreign()
             self._connection = sqlite3.connect(
-                f"{self.path.absolute().as_uri()}?mode=rw",
+                uri(self.path.absolute(), "mode=rw"),
                 uri=True,
                 timeout=BUSY_TIMEOUT_S,
                 isolation_level=None,
@@ -129,27 +151,30 @@ class Database:
             self._inode = status.st_dev, status.st_ino
         return self._connection
 
-    def _has_schema(self, connection: sqlite3.Connection) -> bool:
-        """False for an empty file; an error for any file that is not ours to use."""
+    def _version(self, connection: sqlite3.Connection) -> int:
+        """0 for an empty file; an error for any file that is not ours to use."""
         if connection.execute("PRAGMA application_id").fetchone()[0] != self._format.application_id:
             if self.path.stat().st_size:
                 raise self._foreign()
-            return False
+            return 0
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > self._format.version:
             raise StoreError(
                 f"{self.path} is from a newer earmark (format {version}; this one reads {self._format.version}): "
                 "upgrade earmark"
             )
-        return True
+        return version
 
-    def _create_schema(self, connection: sqlite3.Connection) -> None:
-        self.path.chmod(0o600)  # the user may have made the empty file
-        # executescript would commit first, and let another process create the schema too.
-        for statement in self._format.schema.read_text(encoding="utf-8").split(";\n"):
-            connection.execute(statement)
-        connection.execute(f"PRAGMA application_id = {self._format.application_id}")
-        connection.execute(f"PRAGMA user_version = {self._format.version}")
+    def _upgraded_copy(self, connection: sqlite3.Connection, version: int) -> sqlite3.Connection:
+        data_version = connection.execute("PRAGMA data_version").fetchone()[0]
+        if self._copy is None or self._copy[0] != data_version:
+            # SQLite moves a large one to an unnamed, owner-only file.
+            copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            copy.execute("PRAGMA trusted_schema = OFF")
+            connection.backup(copy)
+            self._format.upgrade(copy, version)
+            self._copy = data_version, copy
+        return self._copy[1]
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:

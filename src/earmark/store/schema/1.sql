@@ -1,4 +1,4 @@
--- Format 1. Ids are never used twice, so a process with an old view cannot mistake one person for another.
+-- Ids are never used twice, so a process with an old view cannot mistake one person for another.
 
 -- Drawn anew at every change that readers must notice.
 CREATE TABLE state (generation INTEGER NOT NULL);
