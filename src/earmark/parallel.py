@@ -31,6 +31,26 @@ def worker_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Abandoned(BaseException):
+    """Nobody waits for this work any more. Like KeyboardInterrupt, it passes handlers of errors."""
+
+
+@contextmanager
+def stoppable(stop: threading.Event) -> Iterator[None]:
+    """Once `stop` is set, this thread's work ends at its next `checkpoint`."""
+    _thread.stop = stop
+    try:
+        checkpoint()
+        yield
+    finally:
+        del _thread.stop
+
+
+def checkpoint() -> None:
+    if (stop := getattr(_thread, "stop", None)) and stop.is_set():
+        raise Abandoned
+
+
 @contextmanager
 def worker_pool() -> Iterator[ThreadPoolExecutor]:
     """A thread per core. Work that has not started when the block ends is dropped."""

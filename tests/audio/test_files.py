@@ -25,11 +25,15 @@ def test_folders_give_their_audio_in_order_and_nothing_else(tmp_path):
     assert list(find_audio([tmp_path])) == [tmp_path / name for name in wanted]
 
 
-def test_scanning_a_folder_leaves_a_store_in_it_locked(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "voices.db")) as writer:
-        writer.execute("BEGIN EXCLUSIVE")
-        assert not list(find_audio([tmp_path]))
-        rival = "import sqlite3; sqlite3.connect('voices.db', timeout=0).execute('BEGIN EXCLUSIVE')"
+@pytest.mark.parametrize("name", ["voices.db", "voices", "voices.wav"])
+@pytest.mark.parametrize("content", ["", "CREATE TABLE speakers (name);"])
+def test_scanning_a_folder_leaves_a_store_in_it_locked(tmp_path, name, content):
+    with closing(sqlite3.connect(tmp_path / name)) as writer:
+        writer.executescript(f"{content} BEGIN EXCLUSIVE")
+        assert not (list(find_audio([tmp_path])) and content)
+        with pytest.raises(AudioError, match="is a database" if content else "is empty"):
+            load(tmp_path / name)
+        rival = f"import sqlite3; sqlite3.connect('{name}', timeout=0).execute('BEGIN EXCLUSIVE')"
         assert b"locked" in subprocess.run([sys.executable, "-c", rival], cwd=tmp_path, capture_output=True).stderr
 
 

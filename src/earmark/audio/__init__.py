@@ -2,7 +2,7 @@
 
 from earmark.audio.finding import find_audio
 from earmark.audio.limits import MAX_CLIP_S, MAX_RECORDING_S
-from earmark.audio.reading import Description, blocks, channel_blocks, channel_count, describe, load
+from earmark.audio.reading import Description, blocks, channel_blocks, channel_count, describe, load, load_with_channels
 from earmark.audio.sources import Source, name_of
 from earmark.audio.waveform import Audio
 from earmark.audio.writing import write, write_blocks
@@ -19,6 +19,7 @@ __all__ = [
     "describe",
     "find_audio",
     "load",
+    "load_with_channels",
     "name_of",
     "write",
     "write_blocks",

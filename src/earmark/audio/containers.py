@@ -1,17 +1,21 @@
 """MP3, M4A, WebM, video and whatever else libsndfile leaves, through PyAV's own FFmpeg."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain, groupby
-from types import SimpleNamespace
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import zip_longest
 from typing import IO, Any
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 
 from earmark.arrays import Floats
-from earmark.audio.decoding import BLOCK_FRAMES, Stream
+from earmark.audio.downmix import Downmix
+from earmark.audio.limits import MAX_CHANNELS
+from earmark.audio.stream import Stream
+from earmark.audio.tracks import Track
 from earmark.errors import AudioError
 
 # Only formats that hold their own sound, and no protocol: playlists (HLS, DASH, concat) would open what they name.
@@ -24,88 +28,97 @@ SELF_CONTAINED = {
 STATES_ITS_LENGTH = "mov"
 # A quiet opening has a low bit rate, which makes such a file seem many times as long as it is.
 GUESSED_FROM_BIT_RATE = ("aac", "mp3")
+_ALTERNATIVES = Disposition.dub | Disposition.comment | Disposition.visual_impaired
 
 
 @contextmanager
-def container_stream(file: IO[bytes], name: str) -> Iterator[Stream]:
-    with _open(file, name) as container:
-        if not container.streams.audio:
+def container_stream(file: IO[bytes], name: str, *, to_the_end: bool = False) -> Iterator[Stream]:
+    """Several sound tracks are a channel each. `to_the_end` reads a WAV file past the length that it states."""
+    with ExitStack() as stack:
+        first = stack.enter_context(_open(file, name, to_the_end))
+        if not first.streams.audio:
             raise AudioError(f"{name} has no sound track")
-        track = container.streams.audio[0]
-        frames = _decode(container, track, name)
-        opening = next(frames, None)
-        if opening is None:
+        if len(numbers := _heard_together(first.streams.audio)) > MAX_CHANNELS:
+            raise AudioError(f"{name} has {len(numbers)} sound tracks; the limit is {MAX_CHANNELS}")
+        # A reader for each track keeps memory flat, however far apart they lie in the file.
+        readers = [first, *(stack.enter_context(_open(file, name)) for _ in numbers[1:])]
+        tracks = [Track(each, each.streams.audio[at], name) for each, at in zip(readers, numbers, strict=False)]
+        if not (openings := [each.opening for each in tracks if each.opening]):
             raise AudioError(f"{name} holds no sound that can be decoded")
-        # The header can be wrong about both (HE-AAC); the first frame is not.
-        rate, layout = opening.sample_rate, opening.layout
-        stated = int(track.duration * track.time_base * rate) if track.duration and track.time_base else None
-        decoded = 0
+        rate, decoded = max(each.sample_rate for each in openings), 0
+        stated = None if to_the_end else int(max(each.duration_s or 0 for each in tracks) * rate) or None
 
-        def read_from(first: int) -> Iterator[Floats]:
+        def read_from(start: int) -> Iterator[Floats]:
             nonlocal decoded
-            for block in _gather(_convert(chain([opening], frames), rate, layout)):
-                yield block[max(first - decoded, 0) :]
+            for block in tracks[0].blocks(rate) if len(tracks) == 1 else _side_by_side(tracks, rate):
+                yield block[max(start - decoded, 0) :]
                 decoded += len(block)
 
         def cut_off() -> bool:
-            return container.format.name.startswith(STATES_ITS_LENGTH) and decoded < 0.9 * (stated or 0) - rate / 4
+            return first.format.name.startswith(STATES_ITS_LENGTH) and decoded < 0.9 * (stated or 0) - rate / 4
 
         def count_frames() -> int:
             return round(_packets_s(file, name) * rate)
 
-        guessed = container.format.name in GUESSED_FROM_BIT_RATE
-        yield Stream(rate, layout.nb_channels, stated, read_from, cut_off, count_frames if guessed else None)
+        channels = openings[0].layout.nb_channels if len(tracks) == 1 else len(tracks)
+        guessed = first.format.name in GUESSED_FROM_BIT_RATE
+        yield Stream(rate, channels, stated, read_from, cut_off, count_frames if guessed else None)
 
 
-def _open(file: IO[bytes], name: str) -> InputContainer:
-    file.seek(0)
-    # FFmpeg would take a hint of the format from the file's name.
-    nameless: Any = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
+def _heard_together(streams: Sequence[av.AudioStream]) -> list[int]:
+    """The first track, and all others but dubs and commentaries, which stand in for it."""
+    known = [(number, each) for number, each in enumerate(streams) if each.codec_context]
+    return [
+        number
+        for number, each in known
+        if number == known[0][0]
+        or (each.language in (None, "und", known[0][1].language) and not each.disposition & _ALTERNATIVES)
+    ]
+
+
+def _side_by_side(tracks: Sequence[Track], rate: int) -> Iterator[Floats]:
+    mixes = (Downmix().of(each.blocks(rate) if each.opening else ()) for each in tracks)
+    for blocks in zip_longest(*mixes, fillvalue=np.zeros(0, np.float32)):
+        frames = max(map(len, blocks))
+        yield np.stack([np.pad(each, (0, frames - len(each))) for each in blocks], axis=1)
+
+
+class _Cursor:
+    """A place of one's own in a shared file. It has no name, from which FFmpeg would take a hint of the format."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._position = file, 0
+
+    def read(self, size: int) -> bytes:
+        self._file.seek(self._position)
+        data = self._file.read(size)
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._file.seek(self._position)
+        self._position = self._file.seek(offset, whence)
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+
+def _open(file: IO[bytes], name: str, to_the_end: bool = False) -> InputContainer:
+    cursor: Any = _Cursor(file)
+    options = SELF_CONTAINED | ({"ignore_length": "1"} if to_the_end else {})
     try:
-        return av.open(nameless, "r", container_options=SELF_CONTAINED, metadata_errors="ignore")
+        return av.open(cursor, "r", container_options=options, metadata_errors="ignore")
     except (av.FFmpegError, OSError, ValueError):
         raise AudioError(f"{name} is not audio in a format that earmark reads, or it is cut off") from None
 
 
 def _packets_s(file: IO[bytes], name: str) -> float:
-    """The true length, without decoding and without disturbing a reader of the same file."""
-    position, ticks = file.tell(), 0
+    """The true length, without decoding."""
+    ticks = 0
     with _open(file, name) as container, suppress(av.FFmpegError):
         track = container.streams.audio[0]
         tick_s = float(track.time_base or 0)
         for packet in container.demux(track):
             ticks += packet.duration or 0
-    file.seek(position)
     return ticks * tick_s
-
-
-def _decode(container: InputContainer, track: av.AudioStream, name: str) -> Iterator[av.AudioFrame]:
-    try:
-        for packet in container.demux(track):
-            # Players skip a bad packet too: joined or tagged MP3 files often have one.
-            with suppress(av.InvalidDataError):
-                yield from packet.decode()
-    except (av.FFmpegError, OSError, ValueError):
-        raise AudioError(f"{name} is cut off or damaged, or its codec is unknown") from None
-
-
-def _convert(frames: Iterator[av.AudioFrame], rate: int, layout: av.AudioLayout) -> Iterator[Floats]:
-    """Broadcasts and joined files change rate or layout midway, which one resampler cannot follow."""
-    for _, run in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
-        resampler = av.AudioResampler("flt", layout, rate)
-        for frame in chain(run, [None]):
-            for converted in resampler.resample(frame):
-                yield np.asarray(converted.to_ndarray(), np.float32).reshape(-1, layout.nb_channels)
-
-
-def _gather(pieces: Iterator[Floats]) -> Iterator[Floats]:
-    held: list[Floats] = []
-    count = 0
-    for piece in pieces:
-        held.append(piece)
-        count += len(piece)
-        if count >= BLOCK_FRAMES:
-            yield np.concatenate(held)
-            held, count = [], 0
-    if held:
-        yield np.concatenate(held)

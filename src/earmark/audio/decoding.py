@@ -3,36 +3,27 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import IO
 
 import soundfile
 
 from earmark.arrays import Floats
 from earmark.audio.callbacks import CallbackReader
+from earmark.audio.framing import has_uncounted_sound, is_broken_ogg
 from earmark.audio.sources import Source, name_of, seekable_file
+from earmark.audio.stream import BLOCK_FRAMES, Stream
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError
 
-BLOCK_FRAMES = 1 << 17
 # libsndfile starts fastest. MP3 is left to FFmpeg, as libsndfile stops at a guessed length when a file states none.
 LIBSNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC", b"OggS", b"NIST", b".snd", b"caff")
-OGG_PAGE, OGG_SERIAL, MAX_OGG_PAGE_BYTES = b"OggS\0", slice(14, 18), 1 << 16
 UNKNOWN_FRAMES = 1 << 62
 # Programs that write WAV to a pipe put a size of about 2 or 4 GiB in the header.
 PLACEHOLDER_BYTES = 0x7FFF0000
-
-
-@dataclass(frozen=True)
-class Stream:
-    rate: int
-    channels: int
-    frames: int | None  # as far as the header tells
-    read_from: Callable[[int], Iterator[Floats]]  # first frame -> (frames, channels) blocks; call it once
-    cut_off: Callable[[], bool] = lambda: False  # whether the file ended early; ask after the last block
-    count_frames: Callable[[], int] | None = None  # slower and surer, where `frames` can be a guess
+_OGG_SLACK_S = 0.25
+_FLAC_SLACK_BYTES = 4096  # tags may follow the sound
 
 
 @contextmanager
@@ -47,15 +38,21 @@ def open_stream(source: Source) -> Iterator[Stream]:
             raise AudioError(f"{name} is empty")
         if head.startswith(b"NIST") and b"shorten" in head:
             raise AudioError(f"{name} is shorten-compressed SPHERE; convert it with `sph2pipe -f wav` first")
-        reader = CallbackReader(file)
-        if sound := _open_with_libsndfile(file, reader, head):
+        goes_on, reader = has_uncounted_sound(file, head), CallbackReader(file)
+        if goes_on and not head.startswith(b"RIFF"):
+            raise _understated(name)
+        if not goes_on and (sound := _open_with_libsndfile(file, reader, head)):
             with sound:
-                yield _libsndfile_stream(sound, reader, name)
+                yield _libsndfile_stream(sound, file, reader, name)
         else:
             from earmark.audio.containers import container_stream
 
-            with container_stream(file, name) as stream:
+            with container_stream(file, name, to_the_end=goes_on) as stream:
                 yield stream
+
+
+def _understated(name: str) -> AudioError:
+    return AudioError(f"{name} holds more sound than its header states: convert it with FFmpeg first")
 
 
 def _array_stream(audio: Audio) -> Stream:
@@ -69,7 +66,7 @@ def _array_stream(audio: Audio) -> Stream:
 
 def _open_with_libsndfile(file: IO[bytes], reader: CallbackReader, head: bytes) -> soundfile.SoundFile | None:
     """None for what it cannot read, which includes files whose header has no length."""
-    if not head.startswith(LIBSNDFILE_MAGIC) or _is_chained_ogg(file, head):
+    if not head.startswith(LIBSNDFILE_MAGIC) or is_broken_ogg(file):
         return None
     file.seek(0)
     try:
@@ -84,16 +81,7 @@ def _open_with_libsndfile(file: IO[bytes], reader: CallbackReader, head: bytes) 
     return None
 
 
-def _is_chained_ogg(file: IO[bytes], head: bytes) -> bool:
-    """Recordings of a broadcast are several streams in a row, and libsndfile would stop after the first."""
-    if not head.startswith(OGG_PAGE):
-        return False
-    file.seek(max(file.seek(0, os.SEEK_END) - MAX_OGG_PAGE_BYTES, 0))
-    tail = file.read()
-    return tail[tail.rfind(OGG_PAGE) :][OGG_SERIAL] != head[OGG_SERIAL]
-
-
-def _libsndfile_stream(sound: soundfile.SoundFile, reader: CallbackReader, name: str) -> Stream:
+def _libsndfile_stream(sound: soundfile.SoundFile, file: IO[bytes], reader: CallbackReader, name: str) -> Stream:
     def read_from(first: int) -> Iterator[Floats]:
         position = 0
         try:
@@ -109,6 +97,10 @@ def _libsndfile_stream(sound: soundfile.SoundFile, reader: CallbackReader, name:
                 position += len(block)
         except soundfile.LibsndfileError:
             raise AudioError(f"{name} is cut off or damaged") from None
+        if sound.format == "OGG" and first <= position < sound.frames - sound.samplerate * _OGG_SLACK_S:
+            raise AudioError(f"{name} is damaged, so its times would be wrong: convert it with FFmpeg first")
+        if sound.format == "FLAC" and position and -file.tell() + file.seek(0, os.SEEK_END) > _FLAC_SLACK_BYTES:
+            raise _understated(name)
 
     def cut_off() -> bool:
         # libsndfile shortens the length to what the file holds, and says so only in its log.

@@ -3,28 +3,39 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+
+from earmark.audio.reading import describe
+from earmark.errors import AudioError
+from earmark.sqlite_files import is_database
 
 AUDIO_SUFFIX = re.compile(
     r"\.(3gpp?|aac|ac3|aif[cf]?|amr|ape|asf|au|avi|caf|flac|flv|m2ts|m4[abv]|mk[av]|mov|mp[234]|mpe?g|mpga|mts|mxf"
     r"|og[agv]|opus|rf64|sph|w64|wave?|web[am]|wm[av]|wv)",
     re.IGNORECASE,
 )
-AUDIO_SIGNATURE = re.compile(
-    rb"(RIFF|RF64)....WAVE|fLaC\W|OggS\0|ID3[\2-\4]|NIST_1A|....ftypM4A|\x1aE\xdf\xa3", re.DOTALL
-)
-# Never opened for a look: closing a file drops every lock that the process holds on it, SQLite's too.
-DATABASE_SUFFIXES = (".db", ".index", ".sqlite", ".sqlite3")
 
 
-def find_audio(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
+def find_audio(
+    paths: Iterable[str | os.PathLike[str]], on_skipped: Callable[[Path], object] = lambda path: None
+) -> Iterator[Path]:
     """The audio files under each folder, in order of name and without hidden ones. Other paths pass as they are.
 
     A folder that cannot be listed passes too, and so does a broken link to audio, so that reading it reports why.
+    `on_skipped` hears of each file that is no audio by its ending or its content.
     """
     for path in map(Path, paths):
-        yield from _walk(path, ()) if is_folder(path) else [path]
+        yield from _walk(path, (), on_skipped) if is_folder(path) else [path]
+
+
+def is_audio(path: Path) -> bool:
+    """By its content."""
+    try:
+        describe(path)
+    except AudioError:
+        return False
+    return True
 
 
 def is_folder(path: str | os.PathLike[str]) -> bool:
@@ -32,7 +43,7 @@ def is_folder(path: str | os.PathLike[str]) -> bool:
     return os.path.isdir(path)  # noqa: PTH112
 
 
-def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+def _walk(folder: Path, ancestors: tuple[Path, ...], on_skipped: Callable[[Path], object]) -> Iterator[Path]:
     if (real := folder.resolve()) in ancestors:  # a link that loops
         return
     try:
@@ -49,16 +60,8 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         except OSError:
             mode = stat.S_IFREG
         if stat.S_ISDIR(mode):
-            yield from _walk(path, (*ancestors, real))
-        elif stat.S_ISREG(mode) and (AUDIO_SUFFIX.fullmatch(path.suffix) or _starts_like_audio(path)):
+            yield from _walk(path, (*ancestors, real), on_skipped)
+        elif stat.S_ISREG(mode) and (not is_database(path) if AUDIO_SUFFIX.fullmatch(path.suffix) else is_audio(path)):
             yield path
-
-
-def _starts_like_audio(path: Path) -> bool:
-    if path.suffix.lower() in DATABASE_SUFFIXES:
-        return False
-    try:
-        with path.open("rb") as file:
-            return AUDIO_SIGNATURE.match(file.read(12)) is not None
-    except OSError:
-        return False
+        else:
+            on_skipped(path)

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from earmark.arrays import Floats
-from earmark.audio.decoding import Stream, open_stream
-from earmark.audio.downmix import downmix
+from earmark.arrays import RATE_HZ, Floats
+from earmark.audio.decoding import open_stream
+from earmark.audio.downmix import Downmix
 from earmark.audio.limits import MAX_CLIP_S, MAX_RECORDING_S, check_layout, check_values
-from earmark.audio.sources import Source, name_of
+from earmark.audio.sources import Source, name_of, rereadable
+from earmark.audio.stream import Stream
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError, InputError, LimitError
+from earmark.parallel import checkpoint
+
+_MOST_PARTIES = 8  # more channels than this are an array of microphones
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +50,42 @@ def load(
 
     More than `max_s` seconds raise LimitError, before decoding wherever the header states a length.
     """
-    name = name_of(source)
+    return _load(source, Downmix(), channel, start_s, end_s, rate, max_s)
+
+
+def load_with_channels(
+    source: Source,
+    *,
+    channel: int | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    rate: int | None = None,
+    max_s: float = MAX_CLIP_S,
+) -> tuple[Audio, list[Audio]]:
+    """What `load` gives and, if it mixed channels that differ, as a call's do, each of them at RATE_HZ."""
+    with rereadable(source) as opened:
+        downmix = Downmix()
+        mix = _load(opened, downmix, channel, start_s, end_s, rate, max_s)
+        count = channel_count(opened) if downmix.had_distinct_channels else 0
+        numbers = range(count if count <= _MOST_PARTIES else 0)
+        return mix, [_load(opened, downmix, each, start_s, end_s, RATE_HZ, max_s) for each in numbers]
+
+
+def _load(
+    source: Source,
+    downmix: Downmix,
+    channel: int | None,
+    start_s: float | None,
+    end_s: float | None,
+    rate: int | None,
+    max_s: float,
+) -> Audio:
+    samples = bytearray()  # grows in place, where a list of blocks and their join would take twice the memory
     with open_stream(source) as stream:
         rate = rate or stream.rate
-        samples = np.concatenate([np.zeros(0, np.float32), *_mono(stream, name, rate, channel, start_s, end_s, max_s)])
-    return Audio(samples, rate)
+        for block in _mono(stream, name_of(source), downmix, rate, channel, start_s, end_s, max_s):
+            samples += block.data
+    return Audio.adopting(np.frombuffer(samples, np.float32), rate)
 
 
 def blocks(
@@ -64,7 +99,7 @@ def blocks(
 ) -> Iterator[Floats]:
     """The samples that `load` gives, in mono float32 blocks of varying size and in bounded memory."""
     with open_stream(source) as stream:
-        yield from _mono(stream, name_of(source), rate, channel, start_s, end_s, max_s)
+        yield from _mono(stream, name_of(source), Downmix(), rate, channel, start_s, end_s, max_s)
 
 
 def channel_blocks(source: Source, *, max_s: float = MAX_RECORDING_S) -> Iterator[Floats]:
@@ -76,14 +111,21 @@ def channel_blocks(source: Source, *, max_s: float = MAX_RECORDING_S) -> Iterato
 
 
 def _mono(
-    stream: Stream, name: str, rate: int, channel: int | None, start_s: float | None, end_s: float | None, max_s: float
+    stream: Stream,
+    name: str,
+    downmix: Downmix,
+    rate: int,
+    channel: int | None,
+    start_s: float | None,
+    end_s: float | None,
+    max_s: float,
 ) -> Iterator[Floats]:
     check_layout(stream.rate, stream.channels, name)
     if channel is not None and not 0 <= channel < stream.channels:
         raise InputError(f"{name} has no channel {channel}: it has {stream.channels}, counted from 0")
     selected = _time_range(stream, name, start_s or 0.0, math.inf if end_s is None else end_s, max_s)
     if channel is None and stream.channels > 1:
-        mono = downmix(selected, stream.channels)
+        mono = downmix.of(selected)
     else:
         mono = (np.ascontiguousarray(block[:, channel or 0]) for block in selected)
     return mono if rate == stream.rate else _resample(mono, stream.rate, rate)
@@ -99,6 +141,7 @@ def _time_range(stream: Stream, name: str, start_s: float, end_s: float, max_s: 
         _check_length(min(wanted, frames - first) / stream.rate, max_s, name)
     count = 0
     for block in stream.read_from(first):
+        checkpoint()
         complete = count + len(block) >= wanted
         if complete:
             block = block[: round(wanted) - count]

@@ -10,6 +10,7 @@ from typing import IO
 from earmark.audio.limits import MAX_PIPED_BYTES
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError, LimitError
+from earmark.sqlite_files import is_database
 
 Encoded = str | os.PathLike[str] | bytes | IO[bytes]
 Source = Encoded | Audio
@@ -29,7 +30,11 @@ def seekable_file(source: Encoded) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         file: IO[bytes]
         if isinstance(source, str | os.PathLike):
+            if is_database(Path(source)):
+                raise AudioError(f"{name_of(source)} is a database, not audio")
             try:
+                if Path(source).is_file() and not Path(source).stat().st_size:  # it may be a store in the making
+                    raise AudioError(f"{name_of(source)} is empty")
                 file = stack.enter_context(Path(source).open("rb", buffering=0))
             except (OSError, ValueError) as error:
                 raise AudioError(f"cannot open {name_of(source)}: {getattr(error, 'strerror', error)}") from None

@@ -31,6 +31,14 @@ class Audio:
         object.__setattr__(self, "samples", array)
         object.__setattr__(self, "rate", int(float(rate)))
 
+    @staticmethod
+    def adopting(samples: Floats, rate: int) -> "Audio":
+        """Without a copy or a check, for mono float32 samples that nothing else refers to."""
+        audio = Audio(samples[:0], rate)
+        samples.flags.writeable = False
+        object.__setattr__(audio, "samples", samples)
+        return audio
+
     @property
     def channels(self) -> int:
         return self.samples.shape[1] if self.samples.ndim == 2 else 1
@@ -38,6 +46,14 @@ class Audio:
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.rate
+
+    def thinned(self, most_s: float, pieces: int = 12) -> "Audio":
+        """At most so much of it, in pieces that are spread evenly over the whole."""
+        if self.duration_s <= most_s:
+            return self
+        frames = int(most_s * self.rate / pieces)
+        starts = np.linspace(0, len(self.samples) - frames, pieces).astype(int)
+        return Audio(np.concatenate([self.samples[start : start + frames] for start in starts]), self.rate)
 
     def __repr__(self) -> str:
         return f"Audio({self.duration_s:.2f} s, rate={self.rate}, channels={self.channels})"

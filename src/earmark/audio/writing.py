@@ -1,7 +1,6 @@
 """Save audio, whole or block by block."""
 
 import os
-import secrets
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
@@ -9,7 +8,8 @@ from typing import IO
 import soundfile
 
 from earmark.arrays import Floats
-from earmark.audio.decoding import BLOCK_FRAMES
+from earmark.atomic import replacing
+from earmark.audio.stream import BLOCK_FRAMES
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError, LimitError
 
@@ -35,16 +35,8 @@ def write_blocks(target: Target, blocks: Iterable[Floats], *, rate: int, channel
     if not isinstance(target, str | os.PathLike):
         _encode(target, blocks, rate, channels, suffix)
         return
-    path = Path(target)
-    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
-    try:
-        with partial.open("x+b") as file:
-            _encode(file.fileno(), blocks, rate, channels, path.suffix)
-        partial.replace(path)
-    except OSError as error:
-        raise AudioError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(target) as file:
+        _encode(file.fileno(), blocks, rate, channels, Path(target).suffix)
 
 
 def _encode(file: IO[bytes] | int, blocks: Iterable[Floats], rate: int, channels: int, suffix: str) -> None:

@@ -1,5 +1,6 @@
 """listen: name whoever is speaking now."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,12 @@ if TYPE_CHECKING:
     from earmark.timeline import Stream, Update
 
 _SAMPLE_BYTES = 2
+_FILE_HEADER = re.compile(
+    rb"(RIFF|RIFX|RF64)....WAVE|riff\.\x91|FORM....AIF|fLaC\W|OggS\0|ID3[\2-\4]|NIST_1A|....ftyp|\x1aE\xdf\xa3|#!AMR"
+    rb"|\.snd\0|caff\0|FLV\1|0&\xb2u|G@.{186}G.{187}G",
+    re.DOTALL,
+)
+_RANDOM_STEP = 0.3  # of full scale, from one sample to the next; random bytes have 0.59
 
 
 def listen(
@@ -65,16 +72,22 @@ def _updates(stream: "Stream", chunks: Iterable[bytes]) -> Iterator["Update"]:
 
 def _piped() -> Iterator[bytes]:
     """Only the last chunk can be short, so none ends inside a sample."""
-    from earmark.audio.finding import AUDIO_SIGNATURE
-
-    chunk = sys.stdin.buffer.read(1024)
-    if AUDIO_SIGNATURE.match(chunk):
-        raise InputError(
-            "standard input holds an audio file, not raw PCM: use `earmark timeline -`, or `arecord -t raw`"
-        )
-    while chunk:
+    latest = b""
+    while chunk := sys.stdin.buffer.read(1024):
+        if _FILE_HEADER.match(b"" if latest else chunk) or _is_like_random_bytes(latest := (latest + chunk)[-8192:]):
+            raise InputError(
+                "standard input holds an audio file or another coding, not raw PCM of 16 bits: "
+                "use `earmark timeline -`, or `arecord -t raw -f S16_LE`"
+            )
         yield chunk
-        chunk = sys.stdin.buffer.read(1024)
+
+
+def _is_like_random_bytes(data: bytes) -> bool:
+    """Compressed audio, floats and swapped bytes all read as white noise at full scale, which no microphone gives."""
+    import numpy as np
+
+    steps = np.diff(np.frombuffer(data, "<i2", len(data) // _SAMPLE_BYTES) / 32768)
+    return len(steps) > 1000 and bool(np.median(np.abs(steps)) > _RANDOM_STEP)
 
 
 def _recorded(device: str | None, rate: int) -> Iterator[bytes]:
