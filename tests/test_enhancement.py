@@ -71,7 +71,7 @@ def test_a_long_file_follows_a_change_of_noise_in_bounded_memory(tmp_path):
     for minutes in (2, 8):
         write(tmp_path / "in.wav", Audio(hiss(minutes * 240_000) * np.repeat([0.1, 1], minutes * 120_000), 4000))
         tracemalloc.start()
-        enhance_file(tmp_path / "in.wav", tmp_path / "out.wav", method="subtraction")
+        enhance_file(tmp_path / "in.wav", tmp_path / "out.wav", method="subtraction", overwrite=True)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     enhanced = load(tmp_path / "out.wav").samples

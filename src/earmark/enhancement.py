@@ -56,10 +56,14 @@ def enhance_file(
     *,
     method: Method = "perceptual",
     noise: Source | None = None,
+    overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> None:
-    """Like `enhance`, but in bounded memory, into a file in the format that its suffix names."""
-    check_output(target, [each for each in (source, noise) if isinstance(each, str | os.PathLike)])
+    """Like `enhance`, but in bounded memory, into a file in the format that its suffix names.
+
+    A target that holds audio is replaced only with `overwrite`.
+    """
+    check_output(target, [source, noise], over_audio=overwrite)
     with rereadable(source) as opened:
         # Float files may go past full scale, where the 16-bit result would clip.
         peak = max((float(np.abs(block).max()) for block in channel_blocks(opened)), default=0)

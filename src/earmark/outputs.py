@@ -1,4 +1,4 @@
-"""What every writer of files shares: no output overwrites an input, and CSV cells stay text."""
+"""What every writer of files shares: no output overwrites what users cannot make again, and CSV cells stay text."""
 
 import csv
 import io
@@ -7,22 +7,30 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from earmark.atomic import refuse_database
+from earmark.audio.finding import is_audio
 from earmark.errors import InputError
 
 FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*([eE][-+]?\d+)?( ?(%|dB))?)?")
 
 
-def check_output(target: str | os.PathLike[str], inputs: Iterable[object]) -> None:
-    """Refuse a target that cannot be written, or that is an input under any name. Inputs other than paths pass."""
+def check_output(target: str | os.PathLike[str], inputs: Iterable[object], *, over_audio: bool = False) -> None:
+    """Refuse a target that cannot be written, a database, a recording, or an input under any name.
+
+    Inputs other than paths pass. One that does not exist yet still keeps its name.
+    """
     path = Path(target)
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and path.exists() and Path(source).exists() and path.samefile(source):
+    for source in (Path(each) for each in inputs if isinstance(each, str | os.PathLike)):
+        if path.samefile(source) if path.exists() and source.exists() else path.resolve() == source.resolve():
             raise InputError(f"{path} is one of the inputs; name another output")
+    refuse_database(path)
+    if not over_audio and path.is_file() and is_audio(path):
+        raise InputError(f"{path} holds audio, which would be lost; name another output")
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:

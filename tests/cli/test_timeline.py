@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import soundfile
 
@@ -79,6 +80,10 @@ def test_listening_to_a_pipe(run):
     assert [each["end"] for each in updates[:3]] == [0.5, 1.0, 1.5] and updates[5]["speaker"] == "ada"
     for file in ("ada4.wav", "ada2.m4a"):
         assert "not raw PCM" in run("listen", "-", stdin=Path(file).read_bytes()).stderr
+    for coding in ("<f4", ">i2"):
+        samples = np.frombuffer(pcm("ada4.wav"), "<i2") / (32768 if "f" in coding else 1)
+        assert "not raw PCM" in run("listen", stdin=samples.astype(coding).tobytes()).stderr
+    assert "not raw PCM" in run("listen", stdin=Path("meeting.mp3").read_bytes()[500:]).stderr
     assert "the stream has a sample rate of 44 Hz" in run("listen", "--rate", 44, stdin=b"").stderr
 
 

@@ -58,3 +58,9 @@ def test_a_name_that_the_font_lacks_is_shown_in_svg_and_reported_once_otherwise(
 def test_an_unknown_form_is_refused():
     with pytest.raises(InputError, match="rttm"):
         render(TURNS, "xml")
+
+
+def test_names_that_differ_only_in_their_spaces_stay_apart_in_rttm():
+    turns = [Turn(at, at + 1, name, 5, True) for at, name in enumerate(["Ann Lee", "Ann_Lee", "Ann\xa0Lee", "Ann Lee"])]
+    labels = [line.split()[7] for line in render(turns, "rttm").splitlines()]
+    assert labels == ["Ann_Lee_", "Ann_Lee", "Ann_Lee__", "Ann_Lee_"]

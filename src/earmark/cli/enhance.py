@@ -7,7 +7,6 @@ import typer
 
 from earmark.cli.options import STDIN, source_of
 from earmark.cli.output import progress
-from earmark.outputs import check_output
 
 
 def enhance(
@@ -21,6 +20,7 @@ def enhance(
         Path | None,
         typer.Option(help="A sample of the noise alone, at its level in the recording. Default: the pauses."),
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT even if it holds audio.")] = False,
 ) -> None:
     """Take steady noise out of a recording, keeping its length, rate and channels.
 
@@ -31,8 +31,9 @@ def enhance(
       earmark enhance car.m4a clean.flac --noise engine.wav --method subtraction
     """
     from earmark.enhancement import enhance_file
+    from earmark.outputs import check_output
 
     if file == STDIN:
-        check_output(out, ["/dev/stdin"])  # it may be redirected from that very file
+        check_output(out, ["/dev/stdin"], over_audio=True)  # it may be redirected from that very file
     with progress() as report:
-        enhance_file(source_of(file), out, method=method, noise=noise, progress=report)
+        enhance_file(source_of(file), out, method=method, noise=noise, overwrite=force, progress=report)

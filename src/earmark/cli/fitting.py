@@ -8,7 +8,6 @@ import typer
 
 from earmark.cli.options import audio_files
 from earmark.errors import InputError
-from earmark.outputs import check_output
 
 if TYPE_CHECKING:
     from earmark.arrays import Floats
@@ -36,6 +35,7 @@ def backgrounds(
 ) -> list[list["Recording"]]:
     """Each corpus's recordings to train on. A `target` that would overwrite any input is refused."""
     from earmark.corpus import read_corpus
+    from earmark.outputs import check_output
 
     read = [read_corpus(corpus) for corpus in corpora]
     if target:

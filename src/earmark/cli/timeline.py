@@ -9,7 +9,6 @@ import typer
 from earmark.cli import options
 from earmark.cli.output import clock, count, notice, print_table, printable, say
 from earmark.errors import InputError
-from earmark.outputs import check_output
 
 if TYPE_CHECKING:
     from earmark.audio import Source
@@ -34,6 +33,7 @@ def timeline(
         list[str] | None,
         typer.Option(metavar="LABEL=NAME", help="First enrol a voice of this recording, such as unknown-1=ada."),
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="With --enroll: take a voice that enrolment doubts.")] = False,
     channel: options.Channel = None,
     by_channel: Annotated[bool, typer.Option("--by-channel", help="Take each channel of a call on its own.")] = False,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
@@ -49,6 +49,9 @@ def timeline(
       earmark timeline meeting.mp3 --transcript meeting.srt -o named.srt
       earmark timeline meeting.mp3 --enroll unknown-1=ada --enroll unknown-2=ben
     """
+    from earmark.archive import index_path
+    from earmark.atomic import write_text
+    from earmark.outputs import check_output
     from earmark.timeline import formats, transcripts
     from earmark.timeline import picture as pictures
 
@@ -64,23 +67,35 @@ def timeline(
         pictures.check(picture)
     with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
         for target in filter(None, (out, picture)):
-            check_output(target, [file, transcript, voices.store.path, model])
+            check_output(target, [file, transcript, voices.store.path, index_path(voices.store.path), model])
+        if out:
+            _check_ending(out, words.form if words else chosen)
         if db and not (names or voices.store.exists()):
             notice(f"there is no store at {db}, so no voice gets a name")
         turns = voices.timeline(source, channel=channel, by_channel=by_channel)
         if names:
-            _enrol(voices, source, turns, names, channel)
+            _enrol(voices, source, turns, names, channel, force=force)
             turns = voices.timeline(source, channel=channel, by_channel=by_channel)
     text = words.named(turns) if words else formats.render(turns, chosen, title) if chosen else None
     if text is None:
         _print(turns, by_channel=by_channel)
     elif out:
-        out.write_text(text, encoding="utf-8", errors="replace")
+        write_text(out, text)
     else:
         sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.stdout.flush()
     if picture:
         pictures.draw(turns, picture, title=title)
+
+
+def _check_ending(out: Path, form: str | None) -> None:
+    """Any text may go into a .txt file, or one whose ending means nothing here."""
+    from earmark.audio.finding import AUDIO_SUFFIX
+    from earmark.timeline.formats import FORM_OF_SUFFIX
+
+    promised = (FORM_OF_SUFFIX | {".srt": "srt", ".txt": form}).get(out.suffix.lower(), form)
+    if promised != form or AUDIO_SUFFIX.fullmatch(out.suffix):
+        raise InputError(f"the output is {form}, which does not belong in a file that ends in {out.suffix}")
 
 
 def _names_of_labels(pairs: list[str]) -> dict[str, str]:
@@ -92,15 +107,28 @@ def _names_of_labels(pairs: list[str]) -> dict[str, str]:
 
 
 def _enrol(
-    voices: "Recognizer", source: "Source", turns: list["Turn"], names: dict[str, str], channel: int | None
+    voices: "Recognizer",
+    source: "Source",
+    turns: list["Turn"],
+    names: dict[str, str],
+    channel: int | None,
+    *,
+    force: bool,
 ) -> None:
     from earmark.timeline import excerpts_of
 
     # A wrong label is found before anyone is enrolled.
     clips = {label: excerpts_of(source, turns, label, channel=channel) for label in names}
+    known = {turn.speaker for turn in turns if turn.known}
     for label, name in names.items():
-        added = voices.enroll(name, *clips[label]).added
-        notice(f"{label} is now {name}: {count(added, 'recording')} added; the other labels are numbered anew")
+        if label in known and label != name and not force:
+            raise InputError(
+                f"{label} is enrolled: `earmark speakers rename` or `merge` changes their name, "
+                f"and --force enrols this speech as {name} and keeps {label}"
+            )
+    for label, name in names.items():
+        added = count(voices.enroll(name, *clips[label], force=force).added, "recording")
+        notice(f"{added} of {label} added to {name}; the unknown labels are numbered anew")
 
 
 def _print(turns: list["Turn"], *, by_channel: bool) -> None:

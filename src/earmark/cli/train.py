@@ -104,6 +104,7 @@ def neural(
     """
     import numpy as np
 
+    from earmark.atomic import replacing
     from earmark.engines.neural import NeuralEngine, whitening_file
     from earmark.network import hub
     from earmark.network.runtime import Network
@@ -117,7 +118,7 @@ def neural(
     with progress() as report:
         heard = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
     matrix, engine = fit_neural(plain.network, heard)
-    with target.open("wb") as file:
+    with replacing(target) as file:
         np.save(file, matrix)
     say(f"wrote {target}")
     if out is None:
@@ -199,19 +200,22 @@ def svm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None:
 def _ship(engine: "Engine") -> None:
     from dataclasses import replace
 
+    from earmark.atomic import write_text
     from earmark.calibration import SHIPPED
     from earmark.demo.signature import signature
 
     # A network's calibration goes by the network's name.
     target = SHIPPED / f"{engine.network.identity if hasattr(engine, 'network') else engine.name}.json"
     assert engine.calibration
-    target.write_text(replace(engine.calibration, fitted_for=signature(engine)).to_json())
+    write_text(target, replace(engine.calibration, fitted_for=signature(engine)).to_json())
     say(f"wrote {target}")
 
 
 def _save(target: Path, arrays: "Arrays", *, compressed: bool = False) -> None:
     import numpy as np
 
-    with target.open("wb") as file:
+    from earmark.atomic import replacing
+
+    with replacing(target) as file:
         (np.savez_compressed if compressed else np.savez)(file, allow_pickle=False, **arrays)
     say(f"wrote {target}")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
+from earmark.atomic import write_text
 from earmark.outputs import csv_text
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Table:
     note: str = ""
 
     def write_csv(self, path: Path) -> None:
-        path.write_text(csv_text([self.header, *self.rows]), encoding="utf-8", errors="replace")
+        write_text(path, csv_text([self.header, *self.rows]))
 
 
 @dataclass(frozen=True)
@@ -70,4 +71,4 @@ def write_report(path: Path, title: str, sections: Sequence[Table | Plot]) -> No
     page = templates.get_template("report.html").render(
         title=title, sections=zip(shown, pictures, strict=True), plots_left_out=len(shown) < len(sections)
     )
-    path.write_text(page, encoding="utf-8", errors="replace")
+    write_text(path, page)

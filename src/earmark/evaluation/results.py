@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
+from earmark.atomic import replacing, write_text
 from earmark.errors import InputError
 from earmark.evaluation import ledger
 from earmark.evaluation.figures import CONFIDENCE, MEAN, MEASURES, Estimate, Measure, Row
@@ -36,7 +37,7 @@ def write_results(folder: Path, scores: Scores, rows: Sequence[Row], settings: M
     """CSV, JSON, Kaldi scores and the HTML report. `settings` says how the run was made, in plain values."""
     about = {"earmark": version("earmark"), **_counts(scores.split), **settings}
     records = [row.to_dict() for row in rows]
-    (folder / JSON).write_text(json.dumps({"about": about, "results": records}, indent=1, allow_nan=False) + "\n")
+    write_text(folder / JSON, json.dumps({"about": about, "results": records}, indent=1, allow_nan=False) + "\n")
     _flat_table(rows).write_csv(folder / CSV)
     _write_scores(folder / SCORES, scores)
     described = Table("This run", ["Setting", "Value"], [[key.replace("_", " "), v] for key, v in about.items()])
@@ -65,15 +66,18 @@ def _flat_table(rows: Sequence[Row]) -> Table:
 
 def _write_scores(folder: Path, scores: Scores) -> None:
     folder.mkdir(exist_ok=True)
-    for earlier in folder.glob(f"*{_SCORES_SUFFIX}"):
-        earlier.unlink()
+    earlier = set(folder.glob(f"*{_SCORES_SUFFIX}"))
     names, ids = list(map(_field, scores.split.speakers)), [_field(each.id) for each in scores.split.tests]
     tests, columns, target = scores.split.trials()
 
     def write(name: str, values: Iterable[str]) -> None:
-        with (folder / name).open("w", encoding="utf-8", errors="surrogateescape") as out:
+        with replacing(folder / name) as out:
             lines = zip(columns.data, tests.data, values, strict=True)
-            out.writelines(f"{names[column]} {ids[test]} {value}\n" for column, test, value in lines)
+            out.writelines(
+                f"{names[column]} {ids[test]} {value}\n".encode(errors="surrogateescape")
+                for column, test, value in lines
+            )
+        earlier.discard(folder / name)
 
     write(_KEY, ("target" if each else "nontarget" for each in target))
     for system in scores.systems:
@@ -81,6 +85,8 @@ def _write_scores(folder: Path, scores: Scores) -> None:
             name = quote(f"{system} {condition.name}", safe=" +", errors="surrogateescape").replace(" ", "_")
             values = scores.read(system, condition.name)[0]
             write(name + _SCORES_SUFFIX, (f"{each:.7g}" for each in values.data))
+    for path in earlier:
+        path.unlink()
 
 
 def _field(name: str) -> str:

@@ -18,7 +18,8 @@ def render(turns: Sequence[Turn], form: str, name: str = "recording") -> str:
         case "json":
             lines = [json.dumps(turn.to_dict()) for turn in turns]
         case "rttm":
-            lines = [_rttm_line(turn, name) for turn in turns]
+            labels = _rttm_labels({turn.speaker for turn in turns})
+            lines = [_rttm_line(turn, _rttm_field(name), labels[turn.speaker]) for turn in turns]
         case "csv":
             header = ["start", "end", "speaker", "llr"] + ["channel"] * any(turn.channel is not None for turn in turns)
             return csv_text([header, *(list(turn.to_dict().values()) for turn in turns)])
@@ -35,8 +36,22 @@ def vtt_voice(speaker: str) -> str:
     return f"<v {html.escape(speaker, quote=False)}>"
 
 
-def _rttm_line(turn: Turn, name: str) -> str:
-    file, speaker = (re.sub(r"[\s\x00-\x1f\ud800-\udfff]", "_", field) for field in (name, turn.speaker))
+def _rttm_field(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\ud800-\udfff]", "_", text)
+
+
+def _rttm_labels(speakers: set[str]) -> dict[str, str]:
+    """Names that would come out alike get further underscores; one without spaces stays as it is."""
+    labels: dict[str, str] = {}
+    for speaker in sorted(speakers, key=lambda each: (_rttm_field(each) != each, each)):
+        label = _rttm_field(speaker)
+        while label in labels.values():
+            label += "_"
+        labels[speaker] = label
+    return labels
+
+
+def _rttm_line(turn: Turn, file: str, speaker: str) -> str:
     times = f"{turn.start:.3f} {turn.end - turn.start:.3f}"
     return f"SPEAKER {file} {(turn.channel or 0) + 1} {times} <NA> <NA> {speaker} <NA> <NA>"
 

@@ -8,6 +8,7 @@ from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
+from earmark.atomic import replacing
 from earmark.errors import InputError, MissingExtraError
 from earmark.timeline.turns import Turn
 
@@ -54,7 +55,8 @@ def draw(turns: Sequence[Turn], path: str | os.PathLike[str], *, title: str = ""
     # In SVG, text stays text, which the viewer's fonts can show in any script.
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure.savefig(path)
+        with replacing(path) as file:
+            figure.savefig(file, format=Path(path).suffix[1:].lower())
     if Path(path).suffix.lower() != ".svg" and any("missing from" in str(each.message) for each in caught):
         logger.warning("Matplotlib's font lacks some letters of the names: an .svg picture shows them")
 

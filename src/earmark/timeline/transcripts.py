@@ -38,6 +38,10 @@ class Transcript:
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             raise InputError(f"{path} is not a transcript with times: SRT, WebVTT or Whisper JSON") from None
 
+    @property
+    def form(self) -> str:
+        return "json" if self._is_json else "vtt" if self._text.startswith("WEBVTT") else "srt"
+
     def named(self, turns: Sequence[Turn]) -> str:
         """Each cue, segment and word gets the speaker who talks longest during it, if anyone does."""
         speaker_at = _finder(turns)

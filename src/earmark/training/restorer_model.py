@@ -9,6 +9,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
+from earmark.atomic import replacing
 from earmark.dsp.filterbank import BINS
 
 WIDTH = 160
@@ -86,4 +87,5 @@ def export(model: Restorer, path: Path) -> None:
         graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
         graph.node.insert(0, helper.make_node("Mul", [f"{name}.floats", f"{name}.scales"], [name]))
         graph.node.insert(0, helper.make_node("Cast", [f"{name}.bytes"], [f"{name}.floats"], to=onnx.TensorProto.FLOAT))
-    onnx.save(exported, path)
+    with replacing(path) as file:
+        onnx.save(exported, file)
