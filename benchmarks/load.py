@@ -64,7 +64,7 @@ def open_store(path: Path, arguments: argparse.Namespace) -> Recognizer:
 
 def library_seconds(voices: Recognizer, jobs: list[Job]) -> float:
     started = time.perf_counter()
-    list(voices.enroll_many({job.enrol_as: [job.wav] for job in jobs if job.enrol_as}))
+    list(voices.enroll_many({job.enrol_as: [job.wav] for job in jobs if job.enrol_as}, force=True))
     for result in voices.identify_many(job.wav for job in jobs if not job.enrol_as):
         json.dumps(result.to_dict())
     return time.perf_counter() - started
@@ -98,6 +98,8 @@ def drive(port: int, jobs: list[Job], clients: int) -> Measured:
             own.connection.request("GET", path)
         else:
             head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="audio"; filename="clip.wav"\r\n\r\n'
+            if "speakers" in path:  # the few demo voices enrol under many names
+                head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="force"\r\n\r\ntrue\r\n{head}'
             body = head.encode() + wav + f"\r\n--{BOUNDARY}--\r\n".encode()
             own.connection.request("POST", path, body, {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"})
         response = own.connection.getresponse()

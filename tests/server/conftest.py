@@ -24,7 +24,7 @@ def serve(tmp_path):
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
             client = stack.enter_context(httpx.Client(base_url=server.url, timeout=60, trust_env=False, verify=False))
-            client.url, client.voices = server.url, voices
+            client.url, client.voices, client.server = server.url, voices, server
             return client
 
         yield start

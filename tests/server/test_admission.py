@@ -42,9 +42,9 @@ def test_a_stalled_upload_gives_its_place_up(serve):
 
 def test_the_decoded_length_is_limited_on_every_route(serve):
     client = serve(limits=Limits(clip_s=2, recording_s=3, files=2))
-    long, form = {"audio": wav(hiss(0, 4))}, {"speaker": "ada", "snr_db": 0}
+    long, form = {"audio": wav(hiss(0, 4))}, {"verify": {"speaker": "ada"}, "mix": {"snr_db": 0}}
     for route in ("identify", "verify", "timeline", "enhance", "mix", "quality", "waveform", "speakers/x"):
-        assert outcome(client.post(f"/v1/{route}", files=long, data=form)) == (413, "over_limit"), route
+        assert outcome(client.post(f"/v1/{route}", files=long, data=form.get(route))) == (413, "over_limit"), route
     assert client.post("/v1/identify", files=long, data={"end_s": 2}).status_code == 200
 
     dense = io.BytesIO()

@@ -96,7 +96,7 @@ def test_bad_audio_is_named_on_every_route(client):
     good = wav(demo_audio("ada", 1))
     for content in (b"", b"plain text", good[:30], good[:20_000], good[:24] + bytes(8) + good[32:]):
         for route in AUDIO_ROUTES:
-            form = {"speaker": "ada", "snr_db": 0}
+            form = {"verify": {"speaker": "ada"}, "mix": {"snr_db": 0}}.get(route)
             response = client.post(f"/v1/{route}", files={"audio": ("mine.wav", content)}, data=form)
             assert (response.status_code, response.json()["code"]) == (422, "bad_audio"), route
             assert "mine.wav" in response.json()["error"]

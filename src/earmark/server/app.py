@@ -17,6 +17,7 @@ from earmark.server.failures import handle_failures
 from earmark.server.guard import Guard, check_token
 from earmark.server.limits import Limits
 from earmark.server.metrics import Measuring
+from earmark.server.parameters import refuse_unused
 from earmark.server.service import Service
 
 PAGE = Path(__file__).with_name("page")
@@ -52,7 +53,7 @@ def create_app(voices: Recognizer, *, token: str | None = None, limits: Limits |
         app.include_router(
             router,
             prefix=API_PREFIX,
-            dependencies=described_token,
+            dependencies=[*described_token, Depends(refuse_unused)],
             responses={status: {"model": schemas.Failure} for status in ("4XX", "5XX")},
         )
     app.include_router(live.router, prefix=API_PREFIX)

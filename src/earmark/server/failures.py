@@ -23,7 +23,9 @@ STATUS_OF_CODE = {
     "foreign_origin": 403,
     "idle": 408,
     "busy": 429,
+    "abandoned": 499,  # which only the metrics see
     "internal": 500,
+    "stopping": 503,
 }
 _HEADERS_OF_CODE = {"unauthorized": {"WWW-Authenticate": "Bearer"}, "busy": {"Retry-After": "1"}}
 
@@ -39,8 +41,10 @@ class Refused(HTTPException):
         return self.detail
 
 
-def body_of(error: errors.EarmarkError | Refused) -> dict[str, str]:
-    return {"error": str(error).encode(errors="replace").decode(), "code": error.code}
+def body_of(error: errors.EarmarkError | Refused) -> dict[str, object]:
+    body: dict[str, object] = {"error": str(error).encode(errors="replace").decode(), "code": error.code}
+    refused = error.refused if isinstance(error, errors.EarmarkError) else ()
+    return body | {"refused": [each.to_dict() for each in refused]} if refused else body
 
 
 def response_to(error: errors.EarmarkError | Refused) -> JSONResponse:

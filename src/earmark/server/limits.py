@@ -9,7 +9,8 @@ class Limits:
     clip_s: float = 600  # one file's decoded length, and that of one enrolment's files together
     recording_s: float = 4 * 3600  # the same for a timeline
     files: int = 64  # or ranges, in one enrolment
-    requests: int = 64  # being uploaded, waiting or running
+    requests: int = 64  # well into their upload, waiting or running
     streams: int = 8  # open WebSockets
     message_bytes: int = 1 << 20  # one WebSocket message
-    idle_s: float = 60  # an upload or a stream that sends nothing for this long is ended
+    idle_s: float = 60  # a connection, an upload or a stream that sends nothing for this long is ended
+    least_bytes_per_s: float = 2048  # so is an upload that falls that far behind this rate

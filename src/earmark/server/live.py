@@ -36,6 +36,8 @@ async def listen(service: Current, socket: WebSocket, rate: str = str(RATE_HZ)) 
 
 
 async def _relay(service: Service, socket: WebSocket, rate: str) -> None:
+    if [name for name, _ in socket.query_params.multi_items()] not in ([], ["rate"]):
+        raise InputError("the only parameter of a stream is rate")
     if not (rate.isdecimal() and len(rate) < 10):
         raise InputError("rate must be a whole number of hertz")
     stream = await service.run(partial(service.voices.stream, int(rate)))

@@ -10,7 +10,8 @@ from earmark.gallery import DEFAULT_TOP
 from earmark.results import Result
 from earmark.server import schemas
 from earmark.server.service import Current, Service
-from earmark.server.uploads import Channel, End, Start, Upload, clip_of, file_of, label_of, measured_length_s
+from earmark.server.uploads import Channel, End, Start, Upload, file_of, label_of, measured_length_s, parties_of
+from earmark.server.work import CurrentWork
 from earmark.timeline import Turn, ranges_of
 
 MAX_TOP = 1000
@@ -25,6 +26,7 @@ router = APIRouter(tags=["Recognition"])
 @router.post("/identify", response_model=schemas.Identification)
 async def identify(
     service: Current,
+    job: CurrentWork,
     audio: Upload,
     top: Annotated[int, Form(ge=1, le=MAX_TOP, description="How many candidates to list.")] = DEFAULT_TOP,
     false_accept: FalseAccept = None,
@@ -35,15 +37,16 @@ async def identify(
     """Name the speaker, or say that the voice is unknown."""
 
     def work() -> Result:
-        clip = clip_of(audio, service.limits.clip_s, channel, start_s, end_s)
+        clip = parties_of(audio, service.limits.clip_s, channel, start_s, end_s)
         return service.voices.identify(clip, top=top, false_accept=false_accept)
 
-    return {"file": label_of(audio)} | _counted(service, "identify", await service.run(work))
+    return {"file": label_of(audio)} | _counted(service, "identify", await job.run(work))
 
 
 @router.post("/verify", response_model=schemas.Verification)
 async def verify(
     service: Current,
+    job: CurrentWork,
     speaker: Annotated[str, Form(description="The enrolled speaker's name.")],
     audio: Upload,
     false_accept: FalseAccept = None,
@@ -54,27 +57,30 @@ async def verify(
     """Check that a clip is the voice of one enrolled speaker."""
 
     def work() -> Result:
-        clip = clip_of(audio, service.limits.clip_s, channel, start_s, end_s)
+        clip = parties_of(audio, service.limits.clip_s, channel, start_s, end_s)
         return service.voices.verify(speaker, clip, false_accept=false_accept)
 
-    return {"file": label_of(audio)} | _counted(service, "verify", await service.run(work))
+    return {"file": label_of(audio)} | _counted(service, "verify", await job.run(work))
 
 
 @router.post("/compare", response_model=schemas.Comparison)
-async def compare(service: Current, first: Upload, second: Upload, false_accept: FalseAccept = None) -> dict[str, Any]:
+async def compare(
+    service: Current, job: CurrentWork, first: Upload, second: Upload, false_accept: FalseAccept = None
+) -> dict[str, Any]:
     """Check that two clips are one voice. Enrolled speakers play no part."""
 
     def work() -> Result:
-        clips = (clip_of(each, service.limits.clip_s) for each in (first, second))
+        clips = (parties_of(each, service.limits.clip_s) for each in (first, second))
         return service.voices.compare(*clips, false_accept=false_accept)
 
     files = {"file": label_of(second), "reference": label_of(first)}
-    return files | _counted(service, "compare", await service.run(work))
+    return files | _counted(service, "compare", await job.run(work))
 
 
 @router.post("/timeline", response_model=schemas.Timeline, response_model_exclude_unset=True)
 async def timeline(
     service: Current,
+    job: CurrentWork,
     audio: Upload,
     channel: Channel = None,
     by_channel: Annotated[bool, Form(description="Take each channel as a party of its own.")] = False,
@@ -91,7 +97,7 @@ async def timeline(
             "ranges": _ranges_to_enrol(turns),
         }
 
-    return {"file": label_of(audio), "engine": service.voices.engine.name} | await service.run(work)
+    return {"file": label_of(audio), "engine": service.voices.engine.name} | await job.run(work)
 
 
 def _ranges_to_enrol(turns: list[Turn]) -> dict[str, str]:

@@ -9,9 +9,15 @@ class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class Refusal(Shape):
+    file: str
+    error: str
+
+
 class Failure(Shape):
     error: str = Field(description="One line that names the cause.")
     code: str = Field(description="Stable, for programs.")
+    refused: list[Refusal] = Field([], description="Of an enrolment: every file that stood in its way.")
 
 
 class Health(Shape):
@@ -25,7 +31,7 @@ class Quality(Shape):
     snr_db: float
     bandwidth_hz: int
     clipping: float = Field(description="The share of samples at the rails.")
-    several_voices: bool
+    several_voices: bool | None = Field(description="Null for a recording that an earlier release enrolled.")
 
 
 class Candidate(Shape):
@@ -40,7 +46,9 @@ class Identification(Shape):
     llr: float | None = Field(description="The best candidate's calibrated natural-log likelihood ratio.")
     threshold: float | None = Field(description="The llr that a match needed.")
     reason: Reason | None = Field(description="Why it is no match. Stable, for programs.")
-    advice: str | None = Field(description="The reason in plain words, with the next step.")
+    advice: str | None = Field(
+        description="The reason in plain words, with the next step; or what a match does not tell."
+    )
     engine: str
     calibration: Origin | None = Field(description="Which one gave the llrs: earmark's, or the store's own.")
     candidates: list[Candidate]
@@ -49,6 +57,7 @@ class Identification(Shape):
 
 class Verification(Identification):
     accepted: bool
+    channel: int | None = Field(description="The one that decided, where the channels hold different voices.")
 
 
 class Comparison(Verification):
@@ -87,11 +96,6 @@ class Speaker(Shape):
     speech_s: float
 
 
-class Refusal(Shape):
-    file: str
-    error: str
-
-
 class Enrolment(Speaker):
     added: int
     repeated: int = Field(description="Recordings that the speaker had already.")
@@ -110,3 +114,5 @@ class Recording(Shape):
 
 class NewName(Shape):
     name: str
+    force: bool = Field(False, description="Take a name that reads like another speaker's.")
+    merge: bool = Field(False, description="The name is another speaker's, who gets this one's recordings.")

@@ -9,9 +9,10 @@ from earmark.addresses import is_loopback
 from earmark.errors import CalibrationError, InputError
 from earmark.recognizer import Recognizer
 from earmark.server.app import create_app
+from earmark.server.connections import impatient_protocol
 from earmark.server.limits import Limits
 
-SHUTDOWN_GRACE_S = 10
+SHUTDOWN_GRACE_S = 7  # then work is stopped, and the process ends within the ten seconds that Docker allows
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Server(uvicorn.Server):
         config = uvicorn.Config(
             app,
             lifespan="on",
+            http=impatient_protocol(limits.idle_s),
             log_config=None,
             access_log=False,
             server_header=False,

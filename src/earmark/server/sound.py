@@ -10,15 +10,16 @@ from fastapi import APIRouter, File, Form, Response, UploadFile
 from earmark import enhancement
 from earmark.arrays import RATE_HZ, Floats
 from earmark.audio import Audio, blocks, write
-from earmark.clip import analyse
 from earmark.dsp import synthesis
 from earmark.dsp.filterbank import mel_power
 from earmark.dsp.mixing import add_noise
 from earmark.errors import AudioError
+from earmark.excerpt import Excerpt
 from earmark.results import quality_dict
 from earmark.server import schemas
 from earmark.server.service import Current
-from earmark.server.uploads import Channel, OptionalFile, Upload, clip_of, file_of, limit_for
+from earmark.server.uploads import Channel, OptionalFile, Upload, clip_of, file_of, limit_for, parties_of
+from earmark.server.work import CurrentWork
 
 PICTURE_COLUMNS = 1200
 PEAK = 0.95
@@ -41,6 +42,7 @@ router = APIRouter(tags=["Sound"])
 @router.post("/enhance", **_WAV)
 async def enhance(
     service: Current,
+    job: CurrentWork,
     audio: Upload,
     method: Annotated[enhancement.Method, Form()] = "perceptual",
     noise: Annotated[OptionalFile, File(description="The noise alone. Default: the clip's pauses.")] = None,
@@ -52,12 +54,13 @@ async def enhance(
         max_s = limit_for(file, service.limits.clip_s)
         return _wav(enhancement.enhance(file, method=method, noise=sample, max_s=max_s))
 
-    return await service.run(work)
+    return await job.run(work)
 
 
 @router.post("/mix", **_WAV)
 async def mix(
     service: Current,
+    job: CurrentWork,
     audio: Upload,
     snr_db: Annotated[float, Form(ge=-30, le=60, description="By P.56 active level in the telephone band.")],
     kind: Annotated[NoiseKind, Form(description="A synthetic noise.")] = "rumble",
@@ -73,18 +76,20 @@ async def mix(
             added = _some_samples(noise, service.limits.clip_s)
         return _wav(Audio(add_noise(speech, added, snr_db, rate_hz=RATE_HZ, seed=0), RATE_HZ))
 
-    return await service.run(work)
+    return await job.run(work)
 
 
 @router.post("/quality", response_model=schemas.Quality)
-async def quality(service: Current, audio: Upload, channel: Channel = None) -> dict[str, Any]:
+async def quality(service: Current, job: CurrentWork, audio: Upload, channel: Channel = None) -> dict[str, Any]:
     """How much speech a clip holds and how good it is, as enrolment would measure it."""
-    clip = await service.run(lambda: analyse(clip_of(audio, service.limits.clip_s, channel).samples))
-    return quality_dict(clip.quality)
+    examined = await job.run(
+        lambda: Excerpt(parties_of(audio, service.limits.clip_s, channel)).examine(service.voices.engine)
+    )
+    return quality_dict(examined.clip.quality)
 
 
 @router.post("/spectrogram", response_model=schemas.Spectrogram)
-async def spectrogram(service: Current, audio: Upload) -> dict[str, Any]:
+async def spectrogram(service: Current, job: CurrentWork, audio: Upload) -> dict[str, Any]:
     """A clip's mel spectrogram, at a size for drawing."""
 
     def work() -> dict[str, Any]:
@@ -92,11 +97,11 @@ async def spectrogram(service: Current, audio: Upload) -> dict[str, Any]:
         levels_db = 10 * np.log10(_column_peaks(mel_power(samples)) + 1e-10)
         return {"duration_s": len(samples) / RATE_HZ, "levels_db": np.rint(levels_db).astype(int).tolist()}
 
-    return await service.run(work)
+    return await job.run(work)
 
 
 @router.post("/waveform", response_model=schemas.Waveform)
-async def waveform(service: Current, audio: Upload) -> dict[str, Any]:
+async def waveform(service: Current, job: CurrentWork, audio: Upload) -> dict[str, Any]:
     """A recording's outline, at a size for drawing. A browser would have to hold hours of samples to make one."""
 
     def work() -> dict[str, Any]:
@@ -109,7 +114,7 @@ async def waveform(service: Current, audio: Upload) -> dict[str, Any]:
         outline = _column_peaks(np.concatenate([*peaks, [rest.max(initial=0)]]))
         return {"duration_s": count / RATE_HZ, "peaks": np.round(outline / (outline.max() or 1), 3).tolist()}
 
-    return await service.run(work)
+    return await job.run(work)
 
 
 def _some_samples(upload: UploadFile, max_s: float) -> Floats:

@@ -14,6 +14,7 @@ from earmark.server import schemas
 from earmark.server.limits import Limits
 from earmark.server.service import Current
 from earmark.server.uploads import Channel, file_of, limit_for, measured_length_s
+from earmark.server.work import CurrentWork
 from earmark.store.encoding import audio_suffix
 from earmark.timeline import excerpts
 
@@ -36,9 +37,10 @@ def list_recordings(service: Current, name: str) -> list[dict[str, Any]]:
 @router.post("/speakers/{name:path}", response_model=schemas.Enrolment)
 async def enroll(
     service: Current,
+    job: CurrentWork,
     name: str,
     audio: Annotated[list[UploadFile], File(description="One or more recordings of the speaker.")],
-    force: Annotated[bool, Form(description="Take silence, and clips that seem to be someone else.")] = False,
+    force: Annotated[bool, Form(description="Take clips and names that enrolment doubts.")] = False,
     channel: Channel = None,
     ranges: Annotated[
         str | None,
@@ -54,12 +56,16 @@ async def enroll(
             return service.voices.enroll(name, *files, force=force, channel=channel)
         return service.voices.enroll(name, *_excerpts(files, ranges, channel, service.limits), force=force)
 
-    return (await service.run(work)).to_dict()
+    return (await job.run(work)).to_dict()
 
 
 @router.patch("/speakers/{name:path}", status_code=204)
 def rename(service: Current, name: str, change: schemas.NewName) -> None:
-    service.voices.rename(name, change.name)
+    """Rename a speaker, or merge them into another."""
+    if change.merge:
+        service.voices.merge(name, change.name)
+    else:
+        service.voices.rename(name, change.name, force=change.force)
 
 
 @router.delete("/speakers/{name:path}", status_code=204)

@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from earmark.arrays import RATE_HZ
-from earmark.audio import Audio, channel_blocks, describe, load
+from earmark.audio import Audio, channel_blocks, describe, load, load_with_channels
 from earmark.server.limits import Limits
 from earmark.store.names import MAX_NAME_LENGTH, printable
 
@@ -29,6 +29,7 @@ def label_of(upload: UploadFile) -> str:
 
 
 def file_of(upload: UploadFile) -> io.BytesIO:
+    upload.file.seek(0)
     file = io.BytesIO(upload.file.read())
     file.name = label_of(upload)
     return file
@@ -44,13 +45,22 @@ def measured_length_s(file: io.BytesIO, max_s: float) -> float:
     return sum(map(len, channel_blocks(file, max_s=limit_for(file, max_s)))) / describe(file).rate
 
 
-def clip_of(
+def clip_of(upload: UploadFile, max_s: float) -> Audio:
+    """Mono, at the engines' rate."""
+    file = file_of(upload)
+    return load(file, rate=RATE_HZ, max_s=limit_for(file, max_s))
+
+
+def parties_of(
     upload: UploadFile,
     max_s: float,
     channel: int | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> Audio:
-    """Mono, at the engines' rate."""
+    """Like `clip_of`, but channels that differ stay apart, for each may be another person."""
     file = file_of(upload)
-    return load(file, channel=channel, start_s=start_s, end_s=end_s, rate=RATE_HZ, max_s=limit_for(file, max_s))
+    mix, channels = load_with_channels(
+        file, channel=channel, start_s=start_s, end_s=end_s, rate=RATE_HZ, max_s=limit_for(file, max_s)
+    )
+    return Audio([each.samples for each in channels], RATE_HZ) if channels else mix

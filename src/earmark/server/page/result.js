@@ -20,7 +20,10 @@ function verdict(result) {
 }
 
 function explanation({ decision, llr, candidates, advice }) {
-  if (decision === "match") return `This sound is ${odds(llr)} likelier from them than from a stranger.`;
+  if (decision === "match") {
+    const evidence = `This sound is ${odds(llr)} likelier from them than from a stranger.`;
+    return advice ? `${evidence} ${sentence(advice)}` : evidence;
+  }
   if (decision === "unknown" && !candidates.length) return "There is nobody to compare this voice with.";
   return sentence(advice);
 }

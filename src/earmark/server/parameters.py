@@ -1,0 +1,30 @@
+"""Refuse any parameter that a route would ignore: a caller who asked for strictness must not get the default."""
+
+from collections import Counter
+from typing import get_origin
+
+from fastapi import Request
+
+from earmark.errors import InputError
+from earmark.store.names import printable
+
+_SHOWN_CHARACTERS = 40
+
+
+async def refuse_unused(request: Request) -> None:
+    fields = {each.alias: each.field_info for each in request.scope["route"].dependant.body_params}
+    for name in request.query_params:
+        raise InputError(f"{_shown(name)} is in the URL, where nothing is read; options are fields of the body")
+    sent = (await request.form()).multi_items()
+    for name, count in Counter(name for name, _ in sent).items():
+        if name not in fields:
+            raise InputError(f"there is no field {_shown(name)}; this route takes {', '.join(fields) or 'none'}")
+        if count > 1 and get_origin(fields[name].annotation) is not list:
+            raise InputError(f"the field {name} is given {count} times")
+    for name, value in sent:
+        if value == "" and name == "false_accept":
+            raise InputError("the field false_accept is empty")
+
+
+def _shown(name: str) -> str:
+    return repr(printable(name[:_SHOWN_CHARACTERS]))

@@ -1,0 +1,59 @@
+"""One request's work on audio: in the queue that suits its length, and only for as long as its client waits."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Request
+from starlette.datastructures import UploadFile
+
+from earmark.audio import describe
+from earmark.errors import AudioError
+from earmark.server.failures import Refused
+from earmark.server.service import Current, Service
+
+Outcome = TypeVar("Outcome")
+
+LONG_S = 90
+_SURELY_SHORT_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Work:
+    request: Request
+    service: Service
+
+    async def run(self, work: Callable[[], Outcome]) -> Outcome:
+        uploads = [each for _, each in (await self.request.form()).multi_items() if isinstance(each, UploadFile)]
+        running = asyncio.ensure_future(self._queued(work, uploads))
+        leaving = asyncio.ensure_future(self.request.receive())  # after the body, only a disconnection can come
+        try:
+            await asyncio.wait((running, leaving), return_when=asyncio.FIRST_COMPLETED)
+            if not running.done():
+                raise Refused("abandoned", "the client closed the connection")
+            return running.result()
+        except asyncio.CancelledError:
+            raise Refused("stopping", "the service is stopping") from None
+        finally:
+            running.cancel()
+            leaving.cancel()
+
+    async def _queued(self, work: Callable[[], Outcome], uploads: Sequence[UploadFile]) -> Outcome:
+        is_small = sum(each.size or 0 for each in uploads) <= _SURELY_SHORT_BYTES
+        return await self.service.run(work, long=not is_small and await self.service.run(lambda: _is_long(uploads)))
+
+
+def _is_long(uploads: Sequence[UploadFile]) -> bool:
+    """Where a header states no length, as a browser's recordings do not, the size stands in: at speech's bit rate."""
+    try:
+        return sum(describe(each.file).duration_s or (each.size or 0) / 4000 for each in uploads) > LONG_S
+    except AudioError:  # the work itself says what is wrong
+        return False
+
+
+async def _work_of(request: Request, service: Current) -> Work:
+    return Work(request, service)
+
+
+CurrentWork = Annotated[Work, Depends(_work_of)]
