@@ -63,6 +63,14 @@ def test_the_pinned_file_is_fetched_once_and_no_token_is_sent(server, monkeypatc
     assert not any("Authorization" in headers for _, headers in server.requests)
 
 
+def test_a_mirror_gets_the_token_and_a_server_that_it_redirects_to_does_not(server, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    server.location = f"http://localhost:{server.server_port}/file"
+    hub.locate()
+    assert [headers["Authorization"] for _, headers in server.requests] == ["Bearer hf_secret", None]
+
+
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -138,10 +139,18 @@ def _chunks(model: HubModel) -> Iterator[bytes]:
         return
     # Not hf_hub_download: it retries for minutes and lets HF_HUB_*_TIMEOUT override any limit given to it.
     url = hf.hf_hub_url(model.repository, model.file, revision=model.revision)
-    with hf.get_session().stream("GET", url, timeout=TIMEOUT_S, follow_redirects=True) as response:
+    with hf.get_session().stream(
+        "GET", url, headers=_mirror_credentials(), timeout=TIMEOUT_S, follow_redirects=True
+    ) as response:
         if not response.is_success:
             raise ModelError(f"the hub answered {response.status_code} {response.reason_phrase}")
         yield from response.iter_bytes(CHUNK_BYTES)
+
+
+def _mirror_credentials() -> dict[str, str]:
+    """The hub itself needs no token, so it is not told who asks. A redirect to another host drops the header."""
+    token, host = os.environ.get("HF_TOKEN", "").strip(), urlsplit(os.environ.get("HF_ENDPOINT", "")).hostname
+    return {"Authorization": f"Bearer {token}"} if token and host not in (None, "huggingface.co") else {}
 
 
 def _in_few_words(error: Exception) -> str:
