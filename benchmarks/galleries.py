@@ -12,6 +12,7 @@ from benchmarks.rows import Row, relative
 from benchmarks.timing import Finished, in_turns, median_runs
 from earmark import Recognizer
 from earmark.arrays import unit
+from earmark.corpus import by_speaker
 from earmark.engines.base import SKETCH
 from earmark.store import EngineCache, Profile
 from earmark.store.voices import NewRecording
@@ -38,7 +39,8 @@ def identify(bench: Bench) -> Iterator[Row]:
 
 def add_speaker(bench: Bench) -> Iterator[Row]:
     few, many = 10, bench.size(10_000, quick=1500)
-    stores, files = [_synthetic_store(bench, size) for size in (many, few)], bench.wavs(bench.split().tests[:10])
+    newcomers = [own[0] for own in by_speaker(bench.split().tests).values()][-10:]
+    stores, files = [_synthetic_store(bench, size) for size in (many, few)], bench.wavs(newcomers)
 
     def command(store: Path, number: int) -> Finished:
         return bench.earmark("enroll", f"typed {number}", files[number], "--db", store)

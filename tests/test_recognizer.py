@@ -120,6 +120,20 @@ def test_a_speaker_with_more_recordings_than_one_commit_takes(empty):
     assert (enrolment.added, enrolment.repeated, enrolment.recordings) == (len(clips), 1, len(clips))
 
 
+def test_a_long_recording_is_kept_whole_and_analysed_in_part(empty, monkeypatch):
+    for module in ("earmark.enrolment", "earmark.gallery.stored"):
+        monkeypatch.setattr(f"{module}.ANALYSED_S", 12)
+    long, heard_s = Audio(np.tile(demo_audio("ada", 1).samples, 10), 16_000), []
+    statistics = ToyEngine.statistics
+    monkeypatch.setattr(
+        ToyEngine, "statistics", lambda self, clip: heard_s.append(len(clip.samples) / 16_000) or statistics(self, clip)
+    )
+    assert empty.enroll("ada", long, force=True).speech_s == pytest.approx(33, rel=0.2)
+    np.testing.assert_array_equal(empty.recordings("ada")[0].load().samples, long.samples)
+    Recognizer(empty.store.path, engine=ToyEngine("toy/2")).gallery()
+    assert heard_s == [12, 12]
+
+
 def test_managing_speakers_loads_no_model(voices, tmp_path):
     manager = Recognizer(voices.store.path, model=tmp_path / "absent.onnx")
     manager.rename("ada", "eve")

@@ -1,43 +1,25 @@
 """From offered recordings to a speaker in the store: measure, refuse what is doubtful, save in one transaction."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import PurePath
 
-from earmark.arrays import RATE_HZ, Arrays
-from earmark.audio import Audio, Source, load, name_of
+from earmark.arrays import Arrays
+from earmark.audio import Source, name_of
 from earmark.calibration import Calibration
-from earmark.clip import analyse
 from earmark.corpus import Recording
-from earmark.errors import EarmarkError, EnrolmentError, InputError, NotFoundError, StoreError
-from earmark.gallery import Profile, combine, measure
-from earmark.gallery.doubts import Offer, unlike_the_enrolled, unlike_the_rest
-from earmark.gallery.stored import StoredVoiceprints
-from earmark.parallel import ordered_map
-from earmark.results import Enrolment, Progress, Refusal
+from earmark.errors import EarmarkError, EnrolmentError, InputError, Refusal, StoreError
+from earmark.excerpt import Excerpt, examine
+from earmark.gallery import Gallery, Profile, combine, doubts, measure
+from earmark.gallery.stored import ANALYSED_S, StoredVoiceprints
+from earmark.parallel import checkpoint, ordered_map
+from earmark.results import Enrolment, Progress
 from earmark.store import NewRecording, StoredRecording
 from earmark.store.encoding import audio_digest, encode_audio
 from earmark.store.names import MAX_NAME_LENGTH, canonical, printable
 
 RECORDINGS_PER_COMMIT = 32  # bounds the audio that a bulk enrolment holds in memory
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    source: Source
-    channel: int | None = None
-    start_s: float | None = None
-    end_s: float | None = None
-
-    @staticmethod
-    def of(source: Source | Recording) -> "Excerpt":
-        if isinstance(source, Recording):
-            return Excerpt(source.path, source.channel, source.start_s, source.end_s)
-        return Excerpt(source)
-
-    def load(self, rate: int | None = None) -> Audio:
-        return load(self.source, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
 
 
 @dataclass(frozen=True)
@@ -52,25 +34,34 @@ _Outcome = _Measured | Refusal | None  # None: the speaker has this recording al
 
 
 class Enroller:
-    """Without a calibration nothing tells another person from a poor clip, so only silence is refused."""
+    """`everyone` gives the store's gallery. Without a calibration, no clip is refused for whose voice it is."""
 
     def __init__(
-        self, voiceprints: StoredVoiceprints, calibration: Calibration | None, progress: Progress, *, force: bool
+        self,
+        voiceprints: StoredVoiceprints,
+        everyone: Callable[[], Gallery],
+        calibration: Calibration | None,
+        progress: Progress,
+        *,
+        force: bool,
     ) -> None:
-        self._voiceprints = voiceprints
+        self._voiceprints, self._everyone = voiceprints, everyone
         self._store, self._engine = voiceprints.store, voiceprints.engine
         self._calibration = calibration
         self._progress = progress
         self._force = force
 
     def all_or_nothing(self, name: str, excerpts: Sequence[Excerpt]) -> Enrolment:
+        """The error tells of every refusal, so that whoever forces the enrolment knows all that they force."""
         name = canonical(name)
         if not excerpts:
             raise InputError(f"no recordings were given for {name!r}")
         outcomes = self._screen(name, list(self._measure_all({name: excerpts})))
-        for outcome in outcomes:
-            if isinstance(outcome, Refusal):
-                raise outcome.error
+        if refused := tuple(each for each in outcomes if isinstance(each, Refusal)):
+            kinds = (type(each.error) for each in refused if not isinstance(each.error, EnrolmentError))
+            error = next(kinds, EnrolmentError)(". ".join(dict.fromkeys(str(each.error) for each in refused)))
+            error.refused = refused
+            raise error
         return self._save(name, outcomes)
 
     def each(self, speakers: Mapping[str, Sequence[Source | Recording]]) -> Iterator[Enrolment]:
@@ -104,49 +95,72 @@ class Enroller:
     def _measure(self, name: str, excerpt: Excerpt) -> _Outcome:
         origin = name_of(excerpt.source)
         try:
-            audio = excerpt.load()
+            audio, channels = excerpt.load()
             digest = audio_digest(audio)
             if self._store.exists() and self._store.holds(name, digest):
                 return None
             if not len(audio.samples):
                 raise EnrolmentError(f"{origin} holds no samples")
-            clip = analyse(load(audio, rate=RATE_HZ).samples)
-            if not (clip.quality.has_speech or self._force):
-                raise EnrolmentError(f"{origin} holds no speech; force the enrolment to keep it anyway")
         except StoreError:
             raise
         except EarmarkError as error:
             return Refusal(origin, error)
+        analysed, channels = audio.thinned(ANALYSED_S), [each.thinned(ANALYSED_S) for each in channels]
+        clip = examine(self._engine, analysed, channels).clip
+        if not self._force and (cause := doubts.unfit(clip, has_channels=bool(channels))):
+            return _forceable(origin, f"{origin} {cause}")
         file = "" if origin == name_of(audio) else printable(PurePath(origin).name)[-MAX_NAME_LENGTH:]
-        recording = NewRecording(file, digest, audio.duration_s, clip.quality, encode_audio(audio))
+        quality = replace(clip.quality, speech_s=clip.quality.speech_s * (audio.duration_s / analysed.duration_s))
+        recording = NewRecording(file, digest, audio.duration_s, quality, encode_audio(audio))
         features = {} if self._force else self._engine.features(clip)
         return _Measured(origin, recording, measure(self._engine, clip), features)
 
     def _screen(self, name: str, outcomes: Sequence[_Outcome]) -> list[_Outcome]:
-        """Turn the clips of another person into refusals."""
         screened = list(outcomes)
-        measured = [(index, each) for index, each in enumerate(outcomes) if isinstance(each, _Measured)]
-        if self._force or self._calibration is None or not measured:
-            return screened
-        offers = [Offer(each.features, each.statistics) for _, each in measured]
-        known = None
-        if any(each.quality.has_speech for each in self._held(name)):
-            known = self._voiceprints.gallery_of(name, self._calibration)
-        if known and known.names:
-            doubted = unlike_the_enrolled(known, offers)
-        else:
-            doubted = unlike_the_rest(self._engine, self._calibration, offers)
-        for (index, each), doubt in zip(measured, doubted, strict=True):
-            if doubt:
-                cause = f"{each.origin} is clearly not the voice in the other recordings of {name!r}"
-                screened[index] = Refusal(
-                    each.origin, EnrolmentError(f"{cause}; force the enrolment to keep it anyway")
-                )
+        measured = {index: each for index, each in enumerate(outcomes) if isinstance(each, _Measured)}
+        if measured and not self._force:
+            for (index, each), cause in zip(measured.items(), self._causes(name, [*measured.values()]), strict=True):
+                screened[index] = _forceable(each.origin, cause) if cause else each
         return screened
+
+    def _causes(self, name: str, measured: Sequence[_Measured]) -> list[str | None]:
+        """Why each recording does not belong under this name, if it does not."""
+        held = self._held(name)
+        if not held and self._store.exists() and (namesakes := self._store.namesakes(name)):
+            return [f"the name {name!r} reads like {namesakes[0]!r}, who is enrolled: use that name"] * len(measured)
+        offers = [doubts.Offer(each.features, each.statistics) for each in measured]
+        unlike, sounds_like = self._unlike(name, held, offers), self._rivals(name, offers)
+        causes: list[str | None] = []
+        for each, is_unlike, rival in zip(measured, unlike, sounds_like, strict=True):
+            if self._store.exists() and (owner := self._store.owner(each.recording.digest)) not in (None, name):
+                causes.append(f"{each.origin} is enrolled already, as {owner!r}: use that name")
+            elif is_unlike:
+                whose = f", and sounds like {rival!r}" if rival else ""
+                causes.append(
+                    f"{each.origin} is clearly not the voice in the other recordings of {name!r}{whose}: leave it out"
+                )
+            else:
+                causes.append(rival and f"{each.origin} sounds like {rival!r}, who is enrolled: use that name")
+        return causes
+
+    def _unlike(self, name: str, held: Sequence[StoredRecording], offers: Sequence[doubts.Offer]) -> list[bool]:
+        if self._calibration is None:
+            return [False] * len(offers)
+        spoke = any(each.quality.has_speech for each in held)
+        if spoke and (known := self._voiceprints.gallery_of(name, self._calibration)).names:
+            return doubts.unlike_the_enrolled(known, offers).tolist()
+        return doubts.unlike_the_rest(self._engine, self._calibration, offers).tolist()
+
+    def _rivals(self, name: str, offers: Sequence[doubts.Offer]) -> Sequence[str | None]:
+        """An engine with a limit would first have to train on every pair of speakers."""
+        if self._calibration is None or self._engine.max_speakers is not None:
+            return [None] * len(offers)
+        return doubts.rivals(self._everyone(), name, offers)
 
     def _save(self, name: str, outcomes: Sequence[_Outcome]) -> Enrolment:
         measured = [each for each in outcomes if isinstance(each, _Measured)]
         refused = tuple(each for each in outcomes if isinstance(each, Refusal))
+        checkpoint()
         added = self._commit(name, measured) if measured else 0
         held = self._held(name)
         speech_s = sum(each.quality.speech_s for each in held)
@@ -165,7 +179,9 @@ class Enroller:
         return len(fresh)
 
     def _held(self, name: str) -> list[StoredRecording]:
-        try:
-            return self._store.recordings(self._store.speaker_id(name)) if self._store.exists() else []
-        except NotFoundError:
-            return []
+        speaker_id = self._store.find(name) if self._store.exists() else None
+        return self._store.recordings(speaker_id) if speaker_id else []
+
+
+def _forceable(origin: str, cause: str) -> Refusal:
+    return Refusal(origin, EnrolmentError(f"{cause}, or force the enrolment"))

@@ -1,8 +1,19 @@
 """Errors that users can act on. Each message is one line that names the cause; `code` is stable."""
 
+from typing import NamedTuple
+
 
 class EarmarkError(Exception):
     code = "error"
+    refused: tuple["Refusal", ...] = ()  # where an enrolment failed: each recording that stood in its way
+
+
+class Refusal(NamedTuple):
+    file: str
+    error: EarmarkError
+
+    def to_dict(self) -> dict[str, str]:
+        return {"file": self.file, "error": str(self.error)}
 
 
 class InputError(EarmarkError):

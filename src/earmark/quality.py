@@ -12,7 +12,7 @@ class Quality:
     snr_db: float
     bandwidth_hz: float
     clipping: float = 0.0  # share of samples at the rails
-    several_voices: bool = False
+    several_voices: bool | None = None  # None where it was not examined
 
     @property
     def has_speech(self) -> bool:

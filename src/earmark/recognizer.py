@@ -5,19 +5,17 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self, overload
 
-from earmark.arrays import RATE_HZ
 from earmark.audio import Source
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
-from earmark.clip import Clip, analyse
 from earmark.corpus import Recording
 from earmark.engines import registry
 from earmark.engines.base import Engine
-from earmark.enrolment import Enroller, Excerpt
+from earmark.enrolment import Enroller
 from earmark.errors import EarmarkError, InputError, StoreError
+from earmark.excerpt import Excerpt
 from earmark.gallery import DEFAULT_TOP, Gallery, checked_rate, compare_clips, measure
 from earmark.gallery.stored import StoredVoiceprints
 from earmark.parallel import ordered_map
@@ -26,7 +24,7 @@ from earmark.store import Store, StoredRecording
 from earmark.store.calibrations import OwnCalibration, outdated_notice
 from earmark.store.export import export_recordings
 from earmark.store.names import canonical
-from earmark.timeline import Stream, Turn, has_several_voices, turns
+from earmark.timeline import Stream, Turn, turns
 from earmark.training.from_store import calibrate_from_store
 
 PathLike = str | os.PathLike[str]
@@ -57,6 +55,7 @@ class Recognizer:
         self.store = Store(db)
         self.false_accept = checked_rate(false_accept)
         self._engine, self.model = engine, model
+        self.chooses_engine = engine == "auto"
         self._progress = progress or no_progress
         self._lock = threading.RLock()
         self._gallery: tuple[int, Gallery] | None = None  # with the store's generation that it shows
@@ -94,7 +93,7 @@ class Recognizer:
         start_s: float | None = None,
         end_s: float | None = None,
     ) -> Enrolment:
-        """Add recordings to a speaker: all or, on an error, none. `force` takes silence and doubtful voices too."""
+        """Add recordings to a speaker: all or, on an error, none. `force` takes doubtful clips and names too."""
         excerpts = [Excerpt(source, channel, start_s, end_s) for source in sources]
         return self._enroller(force).all_or_nothing(name, excerpts)
 
@@ -185,18 +184,16 @@ class Recognizer:
         end_s: float | None = None,
         false_accept: float | None = None,
     ) -> Verification:
-        """Is this the person named?"""
-        gallery, clip = self.gallery_for(name), _hear(Excerpt(source, channel, start_s, end_s))
-        return gallery.verify(
-            canonical(name), _voices_counted(clip, self.engine), false_accept=self._rate(false_accept)
-        )
+        """Is this the person named? Where the channels hold different voices, each is tried on its own."""
+        gallery, rate = self.gallery_for(name), self._rate(false_accept)
+        clip, channels = Excerpt(source, channel, start_s, end_s).examine(self.engine)
+        if channels:
+            return gallery.verify_channels(canonical(name), channels, false_accept=rate)
+        return gallery.verify(canonical(name), clip, false_accept=rate)
 
     def compare(self, first: Source, second: Source, *, false_accept: float | None = None) -> Verification:
         """Are these one voice? It needs no store, and the order does not matter."""
-        clips = _hear(Excerpt(first)), _hear(Excerpt(second))
-        return compare_clips(
-            self.engine, *clips, calibration=self._calibration(), false_accept=self._rate(false_accept)
-        )
+        return _compare(self.engine, (first, second), self._calibration(), self._rate(false_accept))
 
     def timeline(
         self, source: Source, *, channel: int | None = None, by_channel: bool = False, progress: Progress | None = None
@@ -216,8 +213,13 @@ class Recognizer:
     def recordings(self, name: str) -> list[StoredRecording]:
         return self.store.recordings(self.store.speaker_id(name))
 
-    def rename(self, name: str, new_name: str) -> None:
-        self.store.rename(name, new_name)
+    def rename(self, name: str, new_name: str, *, force: bool = False) -> None:
+        """`force` takes a name that differs from another speaker's only in case or spaces."""
+        self.store.rename(name, new_name, force=force)
+
+    def merge(self, name: str, into: str) -> None:
+        """For one person who is enrolled twice: `into` gets the recordings of `name`, which is then free."""
+        self.store.merge(name, into)
 
     def drop(self, name: str, recording_id: int) -> None:
         """Erase one recording from the file. A speaker goes with their last one."""
@@ -258,9 +260,11 @@ class Recognizer:
         self, *sources: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
     ) -> Gallery:
         """A gallery of the one voice in these samples, who is not enrolled by this."""
-        clips = [_hear(Excerpt(source, channel, start_s, end_s)) for source in sources]
+        clips = [Excerpt(source, channel, start_s, end_s).examine(self.engine).clip for source in sources]
         if not any(clip.quality.has_speech for clip in clips):
             raise InputError("the sample holds no speech")
+        if any(clip.quality.several_voices for clip in clips):
+            logger.warning("the sample seems to hold several voices: choose a channel or a part of it")
         statistics = {"": [measure(self.engine, clip) for clip in clips]}
         return Gallery.from_statistics(self.engine, statistics, calibration=self._calibration())
 
@@ -281,7 +285,7 @@ class Recognizer:
         return StoredVoiceprints(self.store, self.engine, self._progress)
 
     def _enroller(self, force: bool) -> Enroller:
-        return Enroller(self._voiceprints(), self._known_calibration(), self._progress, force=force)
+        return Enroller(self._voiceprints(), self.gallery, self._known_calibration(), self._progress, force=force)
 
     def _known_calibration(self) -> Calibration | None:
         own = self.own_calibration.load()
@@ -310,19 +314,14 @@ def compare(
     false_accept: float = DEFAULT_FALSE_ACCEPT,
 ) -> Verification:
     """Are these one voice? No store is touched, and the order does not matter."""
-    rate, clips = checked_rate(false_accept), (_hear(Excerpt(first)), _hear(Excerpt(second)))
-    return compare_clips(registry.create(engine, model), *clips, false_accept=rate)
+    rate = checked_rate(false_accept)
+    return _compare(registry.create(engine, model), (first, second), None, rate)
 
 
 def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float) -> Result:
-    return gallery.identify(
-        _voices_counted(_hear(excerpt), gallery.engine, quick=True), top=top, false_accept=false_accept
-    )
+    return gallery.identify(excerpt.examine(gallery.engine, quick=True).clip, top=top, false_accept=false_accept)
 
 
-def _voices_counted(clip: Clip, engine: Engine, *, quick: bool = False) -> Clip:
-    return replace(clip, quality=replace(clip.quality, several_voices=has_several_voices(clip, engine, quick=quick)))
-
-
-def _hear(excerpt: Excerpt) -> Clip:
-    return analyse(excerpt.load(RATE_HZ).samples)
+def _compare(engine: Engine, sources: Sequence[Source], calibration: Calibration | None, rate: float) -> Verification:
+    first, second = (Excerpt(each).examine(engine).clip for each in sources)
+    return compare_clips(engine, first, second, calibration=calibration, false_accept=rate)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from earmark.errors import EarmarkError
+from earmark.errors import Refusal
 from earmark.quality import Quality
 
 Decision = Literal["match", "unknown", "no_speech"]
@@ -47,7 +47,7 @@ class Result:
     candidates: tuple[Candidate, ...]  # best first
     quality: Quality
     reason: Reason | None = None  # why it is no match
-    advice: str | None = None  # the reason in plain words, with the next step
+    advice: str | None = None  # the reason in plain words, with the next step; or what a match does not tell
     calibration: Origin | None = None  # which one gave the llrs
 
     def to_dict(self) -> dict[str, Any]:
@@ -68,12 +68,14 @@ class Result:
 
 @dataclass(frozen=True)
 class Verification(Result):
+    channel: int | None = None  # the one that decided, where the channels hold different voices
+
     @property
     def accepted(self) -> bool:
         return self.decision == "match"
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"accepted": self.accepted}
+        return super().to_dict() | {"accepted": self.accepted, "channel": self.channel}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,12 +86,6 @@ class Speaker:
 
     def to_dict(self) -> dict[str, Any]:
         return {"speaker": self.name, "recordings": self.recordings, "speech_s": round(self.speech_s, 2)}
-
-
-@dataclass(frozen=True)
-class Refusal:
-    file: str
-    error: EarmarkError
 
 
 @dataclass(frozen=True)
@@ -112,6 +108,6 @@ class Enrolment:
         return Speaker(self.speaker, self.recordings, self.speech_s).to_dict() | {
             "added": self.added,
             "repeated": self.repeated,
-            "refused": [{"file": each.file, "error": str(each.error)} for each in self.refused],
+            "refused": [each.to_dict() for each in self.refused],
             "advice": self.advice,
         }

@@ -33,5 +33,5 @@ def test_only_clips_that_are_clearly_not_the_majoritys_voice_are_doubted(clips, 
 @pytest.mark.parametrize(("clip_db", "enrolment_db", "refused"), [(30, 30, True), (0, 30, False), (30, 0, False)])
 def test_noise_on_either_side_earns_the_benefit_of_the_doubt(clip_db, enrolment_db, refused):
     speaker = Gallery(ToyEngine(), ["ada"], [profile([1, 0], Quality(3, enrolment_db, 8000))])
-    clip = profile([1, 3.6], Quality(3, clip_db, 8000))  # an llr of about -4
+    clip = profile([1, 2.8], Quality(3, clip_db, 8000))  # an llr of about -2
     assert unlike_the_enrolled(speaker, [Offer(clip.arrays, clip)]).tolist() == [refused]

@@ -38,7 +38,7 @@ def test_another_processs_enrolment_shows_and_costs_only_its_own_recording(reope
     reader = reopen()
     assert reader.gallery() is reader.gallery()
     reopen("toy/2").enroll("ada", demo_audio("ada", 3))
-    reopen().enroll("cleo", demo_audio("cleo", 1))
+    reopen().enroll("cleo", demo_audio("cleo", 1), force=True)
     assert reader.identify(demo_audio("cleo", 2)).speaker == "cleo"
     assert reader.engine.calls["statistics"] == reader.engine.calls["voiceprint"] == 1
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from toy import demo_audio
 
+from earmark.audio import load
 from earmark.clip import analyse
 from earmark.timeline import has_several_voices
 
@@ -30,3 +31,11 @@ def test_one(gallery, name):
 
 def test_a_short_clip_costs_no_engine_time():
     assert not has_several_voices(analyse(demo_audio("ada", 1, 3.9).samples), engine=None)
+
+
+def test_two_real_voices_that_each_fill_one_of_the_restorers_stretches(gallery, shared):
+    books = shared / "data/librispeech/audio"
+    first, second = (
+        load(books / f"{each}.opus", end_s=8).samples for each in ("ls1088/1088-134315-0041", "ls118/118-47824-0069")
+    )
+    assert has_several_voices(analyse(np.r_[first, first, second, second]), gallery.engine, quick=True)

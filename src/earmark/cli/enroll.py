@@ -27,7 +27,7 @@ def enroll(
         Path | None,
         typer.Option("--from", help="Enrol everyone in a CSV manifest, a folder per speaker or a Kaldi folder."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Take doubtful clips: silence, or another voice.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Take clips and names that enrolment doubts.")] = False,
     channel: options.Channel = None,
     start: options.Start = None,
     end: options.End = None,
@@ -85,8 +85,8 @@ def _to_enrol(corpus: Path) -> dict[str, list["Recording"]]:
 
 
 def _announce(enrolment: "Enrolment", *, json: bool) -> None:
-    for refusal in enrolment.refused:
-        notice(f"error: {refusal.error}")
+    for cause in dict.fromkeys(str(each.error) for each in enrolment.refused):
+        notice(f"error: {cause}")
     if json:
         print_json(enrolment.to_dict())
         return

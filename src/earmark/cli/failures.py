@@ -40,7 +40,9 @@ class Guarded(TyperGroup):
         except Exception as error:
             if os.environ.get("EARMARK_DEBUG"):
                 sys.excepthook(type(error), error, error.__traceback__)
-            notice(f"error: {_explain(error)}")
+            causes: list[Exception] = [each.error for each in error.refused] if isinstance(error, EarmarkError) else []
+            for line in dict.fromkeys(map(_explain, causes or [error])):
+                notice(f"error: {line}")
             try:
                 sys.stdout.flush()
             except OSError:

@@ -133,8 +133,6 @@ def _evidence(result: "Result") -> str:
         parts.append("no speech")
     else:
         parts.append(f"{quality.speech_s:.1f} s of speech, SNR {quality.snr_db:.0f} dB")
-    if quality.several_voices and result.reason != "several_voices":
-        parts.append("several voices: try `earmark timeline`")
     return "; ".join([*parts, f"{result.engine} engine" + ", your calibration" * (result.calibration == "own")])
 
 

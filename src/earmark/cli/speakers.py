@@ -23,11 +23,12 @@ def speakers(
     engine: AnyEngine = "auto",
     model: AnyModel = None,
 ) -> None:
-    """List the enrolled speakers, or rename one, or list, drop or export their recordings.
+    """List the enrolled speakers, rename or merge them, or list, drop or export their recordings.
 
     Examples:
       earmark speakers
       earmark speakers rename ada "Ada Lovelace"
+      earmark speakers merge Ada ada
       earmark speakers recordings ada
       earmark speakers drop ada 2
       earmark speakers export ada backup/
@@ -77,14 +78,29 @@ def recordings(
 def rename(
     name: Name,
     new_name: Annotated[str, typer.Argument(help="A name that nobody has yet.")],
+    force: Annotated[bool, typer.Option("--force", help="Take it even if it reads like another speaker's.")] = False,
     db: options.Db = None,
     engine: AnyEngine = "auto",
     model: AnyModel = None,
 ) -> None:
     """Give a speaker another name."""
     with options.open_recognizer(db, engine, model) as (voices, _):
-        voices.rename(name, new_name)
+        voices.rename(name, new_name, force=force)
     say(f"Renamed {name} to {new_name}.")
+
+
+@app.command()
+def merge(
+    name: Annotated[str, typer.Argument(help="The name that goes.")],
+    into: Annotated[str, typer.Argument(help="The name that stays.")],
+    db: options.Db = None,
+    engine: AnyEngine = "auto",
+    model: AnyModel = None,
+) -> None:
+    """Make one speaker of a person who is enrolled under two names."""
+    with options.open_recognizer(db, engine, model) as (voices, _):
+        voices.merge(name, into)
+    say(f"Merged {name} into {into}.")
 
 
 @app.command()

@@ -16,7 +16,7 @@ WEIGHTS = PARAMETERS / "restorer.onnx"
 _RELATIVE_FLOOR = 1e-6
 LOG_FLOOR = float(np.log(_RELATIVE_FLOOR))
 # Noise changes, so a long clip is read in stretches, each with a margin of context.
-_STRETCH_FRAMES = 1600
+STRETCH_FRAMES = 1600
 _MARGIN_FRAMES = 64
 
 
@@ -50,10 +50,10 @@ def restore(log_mel: Floats) -> Restoration:
     """Restore (frames, 80) frames of `relative_log` log-mel."""
     frames = len(log_mel)
     outputs = [np.empty(shape, np.float32) for shape in ((frames, BINS), (frames, BINS), (frames,))]
-    for start, stop in pairwise(np.linspace(0, frames, -(-frames // _STRETCH_FRAMES) + 1).astype(int)):
+    for start, stop in pairwise(np.linspace(0, frames, -(-frames // STRETCH_FRAMES) + 1).astype(int)):
         first = max(start - _MARGIN_FRAMES, 0)
         heard = log_mel[first : stop + _MARGIN_FRAMES]
-        if frames > _STRETCH_FRAMES:
+        if frames > STRETCH_FRAMES:
             heard = relative_log(np.exp(heard))
         if len(heard) % 2:
             heard = np.concatenate([heard, heard[-1:]])

@@ -28,7 +28,7 @@ class View(NamedTuple):
 
 def degraded_views(clip: Clip, views: Iterable[View]) -> Iterator[Clip]:
     """The clip under each view. Its own content seeds the noise, so a rebuild gives the same views."""
-    rng = np.random.default_rng(zlib.crc32(clip.samples.tobytes()))
+    rng = np.random.default_rng(zlib.crc32(np.ascontiguousarray(clip.samples).data))
     clip = _opening(clip)
     for view in views:
         samples = clip.samples

@@ -32,6 +32,13 @@ def reason_for(candidates: Sequence[Candidate], quality: Quality) -> Reason:
     return "close_to_one" if candidates[0].llr > 0 else "like_nobody"
 
 
+def caveat_for(name: str | None, channel: int | None = None) -> str:
+    """For a match in a clip of several voices."""
+    if channel is not None:
+        return f"the channels hold different voices, and {name} is on channel {channel}"
+    return f"several voices, of which {name or 'one that matches'} may be just one: a timeline tells them apart"
+
+
 def advice_for(reason: Reason, names: Sequence[str], *, claimed: bool = False) -> str:
     """The reason in plain words, with the next step. A `claimed` name was the only one tried; `compare` has none."""
     match reason:

@@ -11,7 +11,7 @@ from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, clip_terms, s
 from earmark.clip import Clip
 from earmark.engines.base import DECOY_COSINE, SKETCH, Engine, PairCache, PoolingEngine
 from earmark.errors import CalibrationError, InputError, LimitError, NotFoundError
-from earmark.gallery.reasons import advice_for, is_tie, reason_for
+from earmark.gallery.reasons import advice_for, caveat_for, is_tie, reason_for
 from earmark.quality import Quality, pooled
 from earmark.results import Candidate, Result, Verification
 from earmark.store import Profile
@@ -172,6 +172,14 @@ class Gallery:
         columns = [column] if np.isfinite(row[column]) else []
         return Verification(**vars(self._result(columns, row, clip.quality, false_accept, claimed=True)))
 
+    def verify_channels(self, name: str, channels: Sequence[Clip], *, false_accept: float) -> Verification:
+        """The best of a call's channels. Each is a chance for a stranger, so they share the false-accept rate."""
+        results = [self.verify(name, each, false_accept=false_accept / len(channels)) for each in channels]
+        channel = max(range(len(results)), key=lambda at: (results[at].accepted, results[at].llr or -np.inf))
+        best = results[channel]
+        advice = caveat_for(name, channel) if best.accepted else best.advice
+        return replace(best, channel=channel, advice=advice, quality=replace(best.quality, several_voices=True))
+
     def _llr_row(self, features: Arrays, quality: Quality, wanted: int) -> Floats:
         """One clip's llrs, of which at least the best `wanted` are finite."""
         return self.llr([features], [quality])[0]
@@ -193,7 +201,8 @@ class Gallery:
             origin = self.calibration.origin
             result = replace(result, llr=best.llr, threshold=threshold, candidates=candidates, calibration=origin)
             if best.llr > threshold and not is_tie(candidates):
-                return replace(result, decision="match", speaker=best.speaker)
+                caveat = caveat_for(best.speaker) if quality.several_voices else None
+                return replace(result, decision="match", speaker=best.speaker, advice=caveat)
         reason, names = reason_for(candidates, quality), [each.speaker for each in candidates if each.speaker]
         return replace(result, reason=reason, advice=advice_for(reason, names, claimed=claimed))
 
@@ -208,6 +217,8 @@ def compare_clips(
 ) -> Verification:
     """Are these one voice? The better clip is enrolled, so their order cannot matter; `quality` is the other's."""
     probe, reference = sorted((first, second), key=_merit)
+    if reference.quality.several_voices:
+        probe = replace(probe, quality=replace(probe.quality, several_voices=True))
     if not probe.quality.has_speech:
         return Verification(**vars(Gallery(engine, (), ()).identify(probe)))
     gallery = Gallery.from_statistics(engine, {"": [measure(engine, reference)]}, calibration=calibration)

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from earmark.arrays import RATE_HZ
+from earmark.audio import load
 from earmark.calibration import Calibration
 from earmark.clip import analyse
 from earmark.engines.base import Engine
@@ -19,6 +20,7 @@ from earmark.store import EngineCache, Profile, Store, StoredRecording
 from earmark.store.cache import CachedVoiceprint, sketch_of
 from earmark.store.names import canonical
 
+ANALYSED_S = 180  # of one recording: more adds nothing to a voiceprint, and takes memory
 EXHAUSTIVE_SPEAKERS = 1000  # larger galleries are shortlisted, if the engine gives sketches
 
 
@@ -111,5 +113,7 @@ class StoredVoiceprints:
         speaker_id, recording, statistics = job
         if statistics is None:
             with suppress(NotFoundError):  # dropped meanwhile
-                statistics = measure(self.engine, analyse(recording.load(RATE_HZ).samples))
+                statistics = measure(
+                    self.engine, analyse(load(recording.load().thinned(ANALYSED_S), rate=RATE_HZ).samples)
+                )
         return speaker_id, recording.id, statistics

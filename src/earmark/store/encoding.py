@@ -12,6 +12,7 @@ import soundfile
 from earmark.arrays import Arrays, Floats
 from earmark.audio import Audio
 from earmark.audio.callbacks import interrupts_deferred
+from earmark.audio.stream import BLOCK_FRAMES
 from earmark.errors import StoreError
 from earmark.quality import Quality
 
@@ -30,14 +31,18 @@ class Profile(NamedTuple):
 def encode_audio(audio: Audio) -> bytes:
     """A file that decodes to exactly these samples: FLAC where they fit in 24 bits, else float WAV."""
     file = io.BytesIO()
-    steps = audio.samples * _FLAC_FULL_SCALE
-    exact = np.array_equal(steps, np.clip(np.rint(steps), -_FLAC_FULL_SCALE, _FLAC_FULL_SCALE - 1))
-    with interrupts_deferred():
-        if exact and len(steps) and (audio.rate < 1 << 16 or audio.rate in _HIGH_FLAC_RATES_HZ):
-            soundfile.write(file, steps.astype(np.int32) << 8, audio.rate, "PCM_24", format="FLAC")
-        else:
-            soundfile.write(file, audio.samples, audio.rate, "FLOAT", format="WAV")
+    blocks = [audio.samples[start : start + BLOCK_FRAMES] for start in range(0, len(audio.samples), BLOCK_FRAMES)]
+    exact = blocks and (audio.rate < 1 << 16 or audio.rate in _HIGH_FLAC_RATES_HZ) and all(map(_fits_24_bits, blocks))
+    coding, container = ("PCM_24", "FLAC") if exact else ("FLOAT", "WAV")
+    with interrupts_deferred(), soundfile.SoundFile(file, "w", audio.rate, 1, coding, format=container) as sound:
+        for block in blocks:
+            sound.write((block * _FLAC_FULL_SCALE).astype(np.int32) << 8 if exact else block)
     return file.getvalue()
+
+
+def _fits_24_bits(samples: Floats) -> bool:
+    steps = samples * _FLAC_FULL_SCALE
+    return np.array_equal(steps, np.clip(np.rint(steps), -_FLAC_FULL_SCALE, _FLAC_FULL_SCALE - 1))
 
 
 def audio_suffix(encoded: bytes) -> str:
@@ -46,7 +51,9 @@ def audio_suffix(encoded: bytes) -> str:
 
 def audio_digest(audio: Audio) -> bytes:
     """Equal for the same sound, whatever its file's name or container."""
-    return hashlib.sha256(b"%d:" % audio.rate + audio.samples.tobytes()).digest()
+    hashed = hashlib.sha256(b"%d:" % audio.rate)
+    hashed.update(np.ascontiguousarray(audio.samples).data)
+    return hashed.digest()
 
 
 def encode_arrays(arrays: Arrays) -> bytes:

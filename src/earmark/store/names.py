@@ -1,7 +1,9 @@
 """What may be a speaker's name."""
 
+import difflib
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from earmark.errors import InputError
 
@@ -22,6 +24,19 @@ def canonical(name: str) -> str:
     if re.fullmatch(r"unknown-\d+", name):
         raise InputError(f"the name {name!r} is what timelines call a voice that is not enrolled")
     return name
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case, in the kind or number of spaces, or in unseen characters."""
+    if not name.isascii():
+        name = "".join(each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def nearest(name: str, names: Iterable[str]) -> str | None:
+    """The one that a mistyped name most likely stands for."""
+    by_fold = {folded(each): each for each in names}
+    return next((by_fold[each] for each in difflib.get_close_matches(folded(name), by_fold, 1, 0.75)), None)
 
 
 def printable(text: str) -> str:

@@ -13,13 +13,12 @@ from earmark.quality import Quality
 from earmark.results import Speaker, quality_dict
 from earmark.store.database import Database, Format
 from earmark.store.encoding import quality_fields
-from earmark.store.names import canonical
+from earmark.store.names import canonical, folded, nearest
 
 FORMAT = Format(
     noun="store",
     application_id=int.from_bytes(b"EARM"),
-    version=1,
-    schema=Path(__file__).with_name("schema.sql"),
+    steps=tuple(Path(__file__).with_name("schema") / f"{version}.sql" for version in (1, 2)),
     how_to_create="enrol someone first",
 )
 
@@ -92,12 +91,25 @@ class Store(Database):
         with self.reading() as connection:
             return connection.execute("SELECT count(*) FROM speakers").fetchone()[0]
 
-    def speaker_id(self, name: str) -> int:
+    def find(self, name: str) -> int | None:
         with self.reading() as connection:
             row = connection.execute("SELECT id FROM speakers WHERE name = ?", (canonical(name),)).fetchone()
-        if row is None:
-            raise NotFoundError(f"no speaker named {name!r} is enrolled")
-        return row[0]
+        return row and row[0]
+
+    def speaker_id(self, name: str) -> int:
+        if (found := self.find(name)) is None:
+            near = nearest(name, self._names())
+            raise NotFoundError(f"no speaker named {name!r} is enrolled" + (f"; is it {near!r}?" if near else ""))
+        return found
+
+    def namesakes(self, name: str) -> list[str]:
+        """Other enrolled names that read like this one."""
+        name, fold = canonical(name), folded(name)
+        return [each for each in self._names() if folded(each) == fold and each != name]
+
+    def _names(self) -> list[str]:
+        with self.reading() as connection:
+            return [row[0] for row in connection.execute("SELECT name FROM speakers")]
 
     def latest_speaker_ids(self, count: int) -> list[int]:
         with self.reading() as connection:
@@ -122,12 +134,13 @@ class Store(Database):
     def _recordings_where(self, column: Literal["speaker", "recordings.id"], value: int) -> list[StoredRecording]:
         with self.reading() as connection:
             rows = connection.execute(
-                "SELECT recordings.id, name, file, added, duration_s, speech_s, snr_db, bandwidth_hz, clipping "
-                f"FROM recordings JOIN speakers ON speaker = speakers.id WHERE {column} = ? ORDER BY recordings.id",
+                "SELECT recordings.id, name, file, added, duration_s, speech_s, snr_db, bandwidth_hz, clipping, "
+                "several_voices FROM recordings JOIN speakers ON speaker = speakers.id "
+                f"LEFT JOIN examined ON recording = recordings.id WHERE {column} = ? ORDER BY recordings.id",
                 (value,),
             ).fetchall()
         return [
-            StoredRecording(number, name, file, added, duration_s, Quality(*quality), self)
+            StoredRecording(number, name, file, added, duration_s, _quality(*quality), self)
             for number, name, file, added, duration_s, *quality in rows
         ]
 
@@ -135,6 +148,12 @@ class Store(Database):
         with self.reading() as connection:
             query = "SELECT 1 FROM recordings JOIN speakers ON speaker = speakers.id WHERE name = ? AND digest = ?"
             return connection.execute(query, (canonical(name), digest)).fetchone() is not None
+
+    def owner(self, digest: bytes) -> str | None:
+        """Someone who has this very recording."""
+        with self.reading() as connection:
+            query = "SELECT name FROM recordings JOIN speakers ON speaker = speakers.id WHERE digest = ?"
+            return next((row[0] for row in connection.execute(query, (digest,)).fetchall()), None)
 
     def add(self, name: str, recordings: Sequence[NewRecording]) -> list[int | None]:
         """Each recording's id, or None for one that the speaker has already."""
@@ -149,19 +168,46 @@ class Store(Database):
                 speaker_id = self.speaker_id(name)
                 cursor = connection.execute(
                     "INSERT INTO recordings (speaker, digest, file, duration_s, speech_s, snr_db, bandwidth_hz, "
-                    "clipping, audio) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (speaker_id, each.digest, each.file, each.duration_s, *quality_fields(each.quality), each.audio),
+                    "clipping, audio) VALUES (?, ?, ?, ?, ?, ?, ?, ?, zeroblob(?))",
+                    (
+                        speaker_id,
+                        each.digest,
+                        each.file,
+                        each.duration_s,
+                        *quality_fields(each.quality),
+                        len(each.audio),
+                    ),
                 )
+                # Bound as a value, it would be copied twice.
+                with connection.blobopen("recordings", "audio", cursor.lastrowid or 0) as blob:
+                    blob.write(each.audio)
                 ids.append(cursor.lastrowid)
+                if each.quality.several_voices is not None:
+                    connection.execute("INSERT INTO examined VALUES (?, ?)", (ids[-1], each.quality.several_voices))
                 _outdate_voiceprints(connection, speaker_id)
         return ids
 
-    def rename(self, name: str, new_name: str) -> None:
+    def rename(self, name: str, new_name: str, *, force: bool = False) -> None:
         with self.writing() as connection:
             change = canonical(new_name), self.speaker_id(name)
             if not connection.execute("UPDATE OR IGNORE speakers SET name = ? WHERE id = ?", change).rowcount:
-                raise InputError(f"a speaker named {new_name!r} is enrolled already")
+                raise InputError(
+                    f"a speaker named {new_name!r} is enrolled already: if they are one person, merge them"
+                )
+            if not force and (namesakes := self.namesakes(new_name)):
+                raise InputError(f"{new_name!r} reads like {namesakes[0]!r}: merge the two, or force the new name")
             _announce_change(connection)
+
+    def merge(self, name: str, into: str) -> None:
+        """Give one speaker's recordings to another, less those that the other has too, and erase the first name."""
+        with self.writing() as connection:
+            kept, gone = self.speaker_id(into), self.speaker_id(name)
+            if kept == gone:
+                raise InputError(f"{name!r} cannot be merged with themselves")
+            connection.execute("UPDATE OR IGNORE recordings SET speaker = ? WHERE speaker = ?", (kept, gone))
+            connection.execute("DELETE FROM speakers WHERE id = ?", (gone,))
+            _outdate_voiceprints(connection, kept)
+        self._scrub_deleted()
 
     def drop(self, name: str, recording_id: int) -> None:
         """Erase one recording and all that was derived from it. A speaker goes with their last recording."""
@@ -202,6 +248,10 @@ class Store(Database):
             self.scrub()
         except StoreError as error:
             raise StoreError(f"deleted, but fragments may remain until the next deletion, as {error}") from error
+
+
+def _quality(speech_s: float, snr_db: float, bandwidth_hz: float, clipping: float, several: int | None) -> Quality:
+    return Quality(speech_s, snr_db, bandwidth_hz, clipping, None if several is None else bool(several))
 
 
 def _outdate_voiceprints(connection: sqlite3.Connection, speaker_id: int) -> None:

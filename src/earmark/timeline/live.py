@@ -1,7 +1,7 @@
 """Name the speaker of live audio, twice a second."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from earmark.errors import InputError
 from earmark.gallery import Gallery
 from earmark.quality import Quality
 from earmark.results import Result
+from earmark.timeline.several import has_several_voices
 
 STEP_S = 0.5
 CONTEXT_S = 8  # what the noise is read from
@@ -76,10 +77,12 @@ class Stream:
     def _identify(self, clip: Clip) -> Result:
         gallery, frames = self._gallery(), len(clip.speech)
         if not clip.speech[-_SILENCE_FRAMES:].any():
-            return gallery.decide(np.empty(0), Quality(0.0, 0.0, 0.0))
+            return gallery.decide(np.empty(0), Quality(0.0, 0.0, 0.0, several_voices=False))
         results: list[Result] = []
         for window_s in WINDOWS_S:
             window = clip.window(max(frames - int(window_s * FRAMES_PER_S), 0), frames)
+            several = has_several_voices(window, gallery.engine, quick=True)
+            window = replace(window, quality=replace(window.quality, several_voices=several))
             # Each window is a chance for a stranger, so they share the false-accept rate.
             results.append(gallery.identify(window, false_accept=self._false_accept / len(WINDOWS_S)))
             agreeing = [each.speaker for each in results[0].candidates if each.llr > AGREEING_LLR]

@@ -9,6 +9,7 @@ from earmark.arrays import Floats, Ints
 from earmark.clip import Clip
 from earmark.dsp.cepstra import cosine_basis
 from earmark.dsp.filterbank import BINS
+from earmark.dsp.restorer import STRETCH_FRAMES
 from earmark.engines.base import Engine
 from earmark.timeline.voices import sketch_of
 
@@ -62,10 +63,16 @@ def _are_apart(first: Floats, second: Floats) -> bool:
 def _may_change(clip: Clip, engine: Engine, speech: Ints) -> bool:
     """The average spectrum points to the two most different parts, and the engine hears a piece of each."""
     contrast, inside = _oddest_part(clip.restored[speech] @ _CEPSTRA)
-    if contrast < np.interp(clip.quality.snr_db, _SNRS_DB, _SUSPICIOUS_CONTRASTS):
+    parts = []
+    if contrast > np.interp(clip.quality.snr_db, _SNRS_DB, _SUSPICIOUS_CONTRASTS):
+        parts += [speech[inside], max(speech[: inside.start], speech[inside.stop :], key=len)]
+    # The restorer evens out each stretch of a long clip on its own, which hides a change between two of them.
+    if (stretches := -(-len(clip.speech) // STRETCH_FRAMES)) > 1:
+        parts += np.array_split(speech, min(stretches, len(speech) // _VOICE_FRAMES, _PIECES[0] // 2))
+    if not parts:
         return False
-    outside = max(speech[: inside.start], speech[inside.stop :], key=len)
-    return bool(_sketch(clip, engine, speech[inside]) @ _sketch(clip, engine, outside) < _PLAINLY_ALIKE)
+    sketches = np.array([_sketch(clip, engine, part) for part in parts])
+    return bool((sketches @ sketches.T).min() < _PLAINLY_ALIKE)
 
 
 def _oddest_part(cepstra: Floats) -> tuple[float, slice]:

@@ -1,0 +1,44 @@
+"""A part of a source, and the clip that it gives."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from earmark.arrays import RATE_HZ
+from earmark.audio import Audio, Source, load, load_with_channels
+from earmark.clip import Clip, analyse
+from earmark.corpus import Recording
+from earmark.engines.base import Engine
+from earmark.timeline.several import are_different_voices, has_several_voices
+
+
+class Examined(NamedTuple):
+    clip: Clip  # its quality tells whether it holds several voices
+    channels: list[Clip]  # each on its own, where it does and the channels differ
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    source: Source
+    channel: int | None = None
+    start_s: float | None = None
+    end_s: float | None = None
+
+    @staticmethod
+    def of(source: Source | Recording) -> "Excerpt":
+        if isinstance(source, Recording):
+            return Excerpt(source.path, source.channel, source.start_s, source.end_s)
+        return Excerpt(source)
+
+    def load(self, rate: int | None = None) -> tuple[Audio, list[Audio]]:
+        """The mix, and its channels if they differ."""
+        return load_with_channels(self.source, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
+
+    def examine(self, engine: Engine, *, quick: bool = False) -> Examined:
+        return examine(engine, *self.load(RATE_HZ), quick=quick)
+
+
+def examine(engine: Engine, mix: Audio, channels: list[Audio], *, quick: bool = False) -> Examined:
+    clip = analyse((mix if mix.rate == RATE_HZ else load(mix, rate=RATE_HZ)).samples)
+    apart = [analyse(each.samples) for each in channels]
+    several = has_several_voices(clip, engine, quick=quick) or are_different_voices(apart, engine)
+    return Examined(replace(clip, quality=replace(clip.quality, several_voices=several)), apart if several else [])
