@@ -18,7 +18,7 @@ _WORST_RATE = 0.02
 
 def ablation(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
     """The last column has one threshold for all corpora and everyday settings, as a user would."""
-    yield ["System", "Clean", "Degraded", "Missed by `verify`"]
+    yield ["System", "Clean", "Degraded", "Missed at one threshold"]
     settings = dict.fromkeys((*EVERYDAY, *DEGRADED))
     steps = {(corpus, each): dict(_steps(corpus, each, system)) for corpus in corpora for each in settings}
     for name in steps[corpora[0], CLEAN]:
