@@ -4,7 +4,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --frozen --inexact --compile-bytecode --quiet
 unexport VIRTUAL_ENV UV_PROJECT_ENVIRONMENT
 
-.PHONY: demo install develop test lint benchmark clean
+.PHONY: demo install develop test test-oldest lint benchmark clean
 
 demo: install
 	$(BIN)/earmark demo
@@ -19,6 +19,14 @@ develop: $(BIN)/uv
 
 test: develop
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
+
+# The lowest versions that pyproject.toml allows, on the tests that lean hardest on dependencies.
+test-oldest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct ".[server,plots,cluster]"
+	$(BIN)/uv pip install --quiet --python .venv/oldest httpx pytest pytest-xdist
+	PYTHONPATH=src .venv/oldest/bin/pytest --quiet --numprocesses 2 --dist loadfile tests/audio tests/network \
+		tests/dsp/test_codecs.py tests/server/test_live.py tests/server/test_work.py tests/cli/test_verbs.py
 
 lint: develop
 	$(BIN)/ruff check .

@@ -27,6 +27,11 @@ CAUTION = 0.2  # spreads, by which the prior level is raised: users may be more 
 _MATRICES = ("level", "log_spread", "log_slope", "offset")
 
 
+def chances(speakers: int) -> float:
+    """How many independent tries a gallery gives a stranger. In a large one, who passes for one passes for several."""
+    return speakers * float(np.interp(speakers, (1, 20), (1, 0.8)))
+
+
 def narrowness(bandwidth_hz: Floats | float) -> Floats:
     """1 for telephone speech, 0 for wideband."""
     return np.clip((7000 - np.asarray(bandwidth_hz)) / 3000, 0, 1)

@@ -97,7 +97,7 @@ def test_a_large_gallery_scores_a_shortlist_and_agrees_with_the_whole(reopen, cr
     voices = reopen()
     result = voices.identify(demo_audio("ada", 3))
     assert result.candidates[0].speaker == "ada"
-    assert result.threshold == pytest.approx(np.log(1202 / 0.01) - 3)
+    assert result.threshold == pytest.approx(np.log(0.8 * 1202 / 0.01) - 3)
     assert voices.engine.calls["scored speakers"] <= SHORTLIST + SAMPLE
     assert len(voices.identify(demo_audio("ada", 3), top=2000).candidates) == 1202
 

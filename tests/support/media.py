@@ -28,7 +28,7 @@ def _add_picture(output, *, cover):
     stream.width = stream.height = 32
     stream.pix_fmt = "yuvj420p" if cover else "yuv420p"
     if cover:
-        stream.disposition = av.stream.Disposition.attached_pic
+        stream.disposition = av.stream.Disposition.attached_pic.value
     for _ in range(1 if cover else 10):
         output.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8), "rgb24")))
     output.mux(stream.encode(None))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import Arrays, Floats
-from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, clip_terms, speaker_terms
+from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, chances, clip_terms, speaker_terms
 from earmark.clip import Clip
 from earmark.engines.base import DECOY_COSINE, SKETCH, Engine, PairCache, PoolingEngine
 from earmark.errors import CalibrationError, InputError, LimitError, NotFoundError
@@ -141,8 +141,8 @@ class Gallery:
         false_accept: float = DEFAULT_FALSE_ACCEPT,
         trials: float | None = None,
     ) -> Floats:
-        """The llr that each clip needs to match one speaker. A stranger gets `trials` chances: one for each speaker."""
-        trials = len(self.names) if trials is None else trials
+        """The llr that each clip needs to match one speaker. A stranger gets `trials` tries, or the gallery's."""
+        trials = chances(len(self.names)) if trials is None else trials
         terms = clip_terms(qualities), self._terms_of(column)
         return self.calibration.threshold(*terms, false_accept=false_accept, trials=trials)[:, 0]
 
