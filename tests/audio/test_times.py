@@ -91,6 +91,12 @@ def test_a_wav_header_that_understates_the_sound_is_not_believed_but_tags_are_no
         assert load(data + tag).duration_s == 20
 
 
+def test_aiff_from_a_pipe_states_no_length():
+    data = encoded("AIFF", "PCM_16")
+    at = data.index(b"SSND") + 4
+    assert load(data[:at] + bytes(4) + data[at + 4 :]).duration_s == 20
+
+
 def test_other_headers_that_understate_the_sound_are_reported():
     aiff, flac = encoded("AIFF", "PCM_16"), bytearray(encoded("FLAC", "PCM_16"))
     flac[22:26] = RATE.to_bytes(4)

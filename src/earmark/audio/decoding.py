@@ -52,7 +52,7 @@ def open_stream(source: Source) -> Iterator[Stream]:
 
 
 def _understated(name: str) -> AudioError:
-    return AudioError(f"{name} holds more sound than its header states: convert it with FFmpeg first")
+    return AudioError(f"{name} holds more sound than its header states, and the rest would be lost")
 
 
 def _array_stream(audio: Audio) -> Stream:

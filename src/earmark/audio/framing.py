@@ -44,5 +44,7 @@ def has_uncounted_sound(file: IO[bytes], head: bytes) -> bool:
         if follows_sound:
             is_chunk = _CHUNK_NAME.fullmatch(name) and name != head[:4] and length < size_bytes - start
             return not (is_chunk or header.startswith(_TAGS))
+        if name in _SOUND_CHUNKS and length <= 8:  # written to a pipe: it states no length at all
+            break
         start += 8 + length + (length % 2 if name not in _SOUND_CHUNKS else 0)
     return False
