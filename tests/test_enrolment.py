@@ -84,6 +84,24 @@ def test_a_name_that_reads_like_another_is_refused_and_suggests_it(voices, name)
     voices.rename("Ann Lee", name)
 
 
+def test_a_refused_name_hides_no_other_refusal(voices):
+    with pytest.raises(EnrolmentError, match=r"reads like 'ada'.*clearly not the voice"):
+        voices.enroll("Ada", demo_clip("cleo", 1), demo_clip("cleo", 2), demo_clip("ben", 3))
+
+
+def test_a_short_call_holds_two_voices_too(voices):
+    with pytest.raises(EnrolmentError, match="several voices"):
+        voices.enroll("cleo", call("cleo", "ben"), end_s=2)
+
+
+def test_a_timeline_enrols_all_of_its_labels_or_none(voices, cli, model):
+    voices.forget("ben")
+    talk, words = wav(conversation(("ben", 3), ("cleo", 3))), ["--db", voices.store.path, "--model", model]
+    done = cli("timeline", "-", "--enroll", "unknown-1=ben", "--enroll", "unknown-2=ada", *words, stdin=talk)
+    assert "unknown-2: the audio is clearly not" in done.stderr
+    assert [each.name for each in voices.speakers()] == ["ada"]
+
+
 def test_merging_leaves_one_speaker_with_every_recording_once(voices, cli):
     voices.enroll("Ada L", demo_clip("ada", 2), demo_clip("ada", 3), force=True)
     assert voices.identify(demo_clip("ada", 4)).reason in ("between_two", None)

@@ -1,6 +1,7 @@
 """From offered recordings to a speaker in the store: measure, refuse what is doubtful, save in one transaction."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import PurePath
@@ -9,7 +10,7 @@ from earmark.arrays import Arrays
 from earmark.audio import Source, name_of
 from earmark.calibration import Calibration
 from earmark.corpus import Recording
-from earmark.errors import EarmarkError, EnrolmentError, InputError, Refusal, StoreError
+from earmark.errors import EarmarkError, EnrolmentError, InputError, LimitError, Refusal, StoreError
 from earmark.excerpt import Excerpt, examine
 from earmark.gallery import Gallery, Profile, combine, doubts, measure
 from earmark.gallery.stored import ANALYSED_S, StoredVoiceprints
@@ -126,8 +127,7 @@ class Enroller:
     def _causes(self, name: str, measured: Sequence[_Measured]) -> list[str | None]:
         """Why each recording does not belong under this name, if it does not."""
         held = self._held(name)
-        if not held and self._store.exists() and (namesakes := self._store.namesakes(name)):
-            return [f"the name {name!r} reads like {namesakes[0]!r}, who is enrolled: use that name"] * len(measured)
+        namesakes = self._store.namesakes(name) if not held and self._store.exists() else []
         offers = [doubts.Offer(each.features, each.statistics) for each in measured]
         unlike, sounds_like = self._unlike(name, held, offers), self._rivals(name, offers)
         causes: list[str | None] = []
@@ -141,6 +141,9 @@ class Enroller:
                 )
             else:
                 causes.append(rival and f"{each.origin} sounds like {rival!r}, who is enrolled: use that name")
+        if namesakes:
+            spelling = f"the name {name!r} reads like {namesakes[0]!r}, who is enrolled: use that name"
+            return [f"{cause}; and {spelling}" if cause else spelling for cause in causes]
         return causes
 
     def _unlike(self, name: str, held: Sequence[StoredRecording], offers: Sequence[doubts.Offer]) -> list[bool]:
@@ -152,10 +155,10 @@ class Enroller:
         return doubts.unlike_the_rest(self._engine, self._calibration, offers).tolist()
 
     def _rivals(self, name: str, offers: Sequence[doubts.Offer]) -> Sequence[str | None]:
-        """An engine with a limit would first have to train on every pair of speakers."""
-        if self._calibration is None or self._engine.max_speakers is not None:
-            return [None] * len(offers)
-        return doubts.rivals(self._everyone(), name, offers)
+        if self._calibration:
+            with suppress(LimitError):  # this engine cannot score so many speakers
+                return doubts.rivals(self._everyone(), name, offers)
+        return [None] * len(offers)
 
     def _save(self, name: str, outcomes: Sequence[_Outcome]) -> Enrolment:
         measured = [each for each in outcomes if isinstance(each, _Measured)]

@@ -175,6 +175,16 @@ def test_a_moved_folder_is_recognised_without_a_scan(archive, folder, scanned, m
     }
 
 
+def test_a_moved_folder_keeps_its_channels_apart(archive, folder):
+    audio.write(folder / "deep/call.wav", Audio([demo_audio(name, 2, 3).samples for name in ("ada", "ben")], 16_000))
+    archive.index(folder / "deep", by_channel=True)
+    new = (folder / "deep").rename(folder.with_name("calls"))
+    assert counts(archive.index(new)) == {"moved": 2}
+    shutil.copy(new / "call.wav", new / "later.wav")
+    assert counts(archive.index()) == {"new": 1, "unchanged": 2}
+    assert {hit.channel for hit in archive.search_like(demo_audio("ada", 2))} == {0}
+
+
 def test_any_ending_is_indexed_and_the_rest_is_counted(archive, folder):
     encode(folder / "show.ts", demo_audio("ada", 2).samples, 16_000, "aac", container="mpegts")
     encode(folder / "call.0001", demo_audio("ada", 2).samples, 16_000, "aac", container="adts")

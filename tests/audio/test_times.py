@@ -50,6 +50,19 @@ def test_a_late_start_and_a_pause_keep_their_time(container):
     assert loud_seconds(load(file, start_s=8)) == [1]
 
 
+def test_a_pause_in_ogg_opus_keeps_its_time():
+    file = io.BytesIO()
+    with av.open(file, "w", format="ogg") as output:
+        stream = output.add_stream("libopus", RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(tone(4)[None], "flt", "mono")
+        frame.sample_rate = RATE
+        for number, packet in enumerate([*stream.encode(frame), *stream.encode(None)]):
+            packet.pts = packet.dts = 320 * number + 5 * RATE * (number >= 100)
+            packet.time_base = Fraction(1, RATE)
+            output.mux(packet)
+    assert load(file).duration_s == pytest.approx(9, abs=0.1)
+
+
 def test_a_new_clock_in_a_broadcast_is_no_pause():
     assert load(muxed("mpegts", [0, 500])).duration_s == pytest.approx(2, abs=0.3)
 
@@ -61,8 +74,9 @@ def test_each_track_is_a_channel(container):
     assert [loud_seconds(load(file, channel=each)) for each in (0, 1, None)] == [[0], [20], [0, 20]]
 
 
-def test_a_dub_is_not_mixed_in():
-    assert loud_seconds(load(muxed("matroska", [0], [2], languages=("eng", "fra")))) == [0]
+@pytest.mark.parametrize(("first", "heard"), [("eng", [0]), ("und", [0, 2])])
+def test_a_dub_is_not_mixed_in(first, heard):
+    assert loud_seconds(load(muxed("matroska", [0], [2], languages=(first, "fra")))) == heard
 
 
 def test_amr_with_silence_frames_keeps_its_length():
@@ -100,7 +114,8 @@ def test_aiff_from_a_pipe_states_no_length():
 def test_other_headers_that_understate_the_sound_are_reported():
     aiff, flac = encoded("AIFF", "PCM_16"), bytearray(encoded("FLAC", "PCM_16"))
     flac[22:26] = RATE.to_bytes(4)
-    for data in (aiff + aiff[1000:], bytes(flac)):
+    others = (encoded(form, "PCM_16") for form in ("AU", "CAF", "RF64"))
+    for data in (bytes(flac), *(each + each[-99_000:] for each in (aiff, *others))):
         with pytest.raises(AudioError, match="more sound than its header"):
             load(data)
 

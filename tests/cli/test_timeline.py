@@ -84,6 +84,8 @@ def test_listening_to_a_pipe(run):
         samples = np.frombuffer(pcm("ada4.wav"), "<i2") / (32768 if "f" in coding else 1)
         assert "not raw PCM" in run("listen", stdin=samples.astype(coding).tobytes()).stderr
     assert "not raw PCM" in run("listen", stdin=Path("meeting.mp3").read_bytes()[500:]).stderr
+    bytewise = (np.frombuffer(pcm("ada4.wav"), "<i2") >> 8).astype(np.int8)
+    assert "not raw PCM" in run("listen", stdin=bytewise.tobytes()).stderr
     assert "the stream has a sample rate of 44 Hz" in run("listen", "--rate", 44, stdin=b"").stderr
 
 

@@ -39,6 +39,7 @@ def test_a_parameter_that_would_be_ignored_is_refused(client, query, form, cause
 
 def test_an_erasure_with_a_parameter_erases_nothing(client):
     assert client.delete("/v1/speakers/ada?recording=1").status_code == 422
+    assert client.request("DELETE", "/v1/speakers/ada", json={"recording": 1}).status_code == 422
     assert len(client.voices.speakers()) == 2
 
 
@@ -87,7 +88,9 @@ def test_trickling_uploads_hold_no_place(serve):
     client = serve(limits=Limits(requests=2))
     with ExitStack() as stack:
         for _ in range(4):
-            stack.enter_context(connect(client)).sendall(HEAD + b"Content-Length: 99999\r\n\r\n" + PART)
+            stack.enter_context(connect(client)).sendall(
+                HEAD + b"Content-Length: 999999\r\n\r\n" + PART + bytes(500_000)
+            )
         for _ in range(3):
             assert client.post("/v1/identify", files={"audio": wav(demo_audio("ada", 3))}).status_code == 200
 

@@ -11,7 +11,7 @@ import numpy as np
 from earmark.archive import scanning
 from earmark.archive.index import Index, Root
 from earmark.archive.search import DEFAULT_FALSE_SHARE, Hit, find
-from earmark.archive.survey import Update, is_within, splits_channels
+from earmark.archive.survey import Update, deciding_root, is_within
 from earmark.arrays import RATE_HZ
 from earmark.audio import Source
 from earmark.clip import analyse
@@ -72,7 +72,7 @@ class Archive:
         with workers(cluster) as mapper:
             roots = self._roots_to_scan(named, by_channel)
             self._delete_unfinished_rebuild()
-            return scanning.update(self._index, roots, portable, mapper, self._progress)
+            return scanning.update(self._index, roots, portable, mapper, self._progress, inherit=by_channel is None)
 
     def search(self, name: str, *, false_accept: float = DEFAULT_FALSE_SHARE) -> list[Hit]:
         """Where an enrolled person speaks, surest first. `false_accept` is the share of hits that may be false."""
@@ -119,8 +119,9 @@ class Archive:
 
     def _roots_to_scan(self, named: Sequence[str], by_channel: bool | None) -> list[Root]:
         with self._index.writing():
+            known = {each.path: each for each in self._index.roots()}
             for path in sorted(named):
-                setting = splits_channels(path, self._index.roots()) if by_channel is None else by_channel
+                setting = deciding_root(path, known).by_channel if by_channel is None else by_channel
                 if by_channel is not None:
                     self._index.remove_roots(path)
                 self._index.save_roots([Root(path, setting, finished=not Path(path).exists())])

@@ -23,12 +23,14 @@ LARGE_FILE_BYTES = 2 << 20
 _TASK = "Indexing"
 
 
-def update(index: Index, roots: Sequence[Root], portable: PortableEngine, mapper: Mapper, progress: Progress) -> Update:
+def update(
+    index: Index, roots: Sequence[Root], portable: PortableEngine, mapper: Mapper, progress: Progress, *, inherit: bool
+) -> Update:
     """Unreadable files are not kept, so each run tries them, and lists them, again."""
     done = Update()
     present = [root for root in roots if Path(root.path).exists()]
     index.save_roots(root._replace(finished=False) for root in present)
-    jobs = survey(index, roots, portable.engine.key, done)
+    jobs = survey(index, roots, portable.engine.key, done, inherit=inherit)
     total_bytes, done_bytes = sum(job.size_bytes for job in jobs), 0
 
     def scan_with_all_cores(job: Job) -> Scan | EarmarkError:
@@ -54,7 +56,8 @@ def update(index: Index, roots: Sequence[Root], portable: PortableEngine, mapper
     with index.writing():
         # Only now, so that a mistaken --engine can be interrupted.
         index.remove_superseded(portable.engine)
-        index.save_roots(root._replace(finished=True) for root in present)
+        scanned = {root.path for root in present}
+        index.save_roots([root._replace(finished=True) for root in index.roots() if root.path in scanned])
         for root in index.roots():
             if not Path(root.path).exists() and not index.entries(root.path):
                 index.remove_roots(root.path)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -70,15 +70,17 @@ def is_within(path: str, root: str) -> bool:
     return path == root or path.startswith(root.rstrip(os.sep) + os.sep)
 
 
-def splits_channels(path: str, roots: Sequence[Root]) -> bool:
-    """The nearest root decides."""
-    return max(((len(each.path), each.by_channel) for each in roots if is_within(path, each.path)), default=(0, False))[
-        1
-    ]
+def deciding_root(path: str, roots: Mapping[str, Root]) -> Root:
+    """The nearest one at or above a path, which says whether its channels are taken apart."""
+    above = (roots.get(each) for each in (path, *map(str, Path(path).parents)))
+    return next(filter(None, above), Root(path, False, False))
 
 
-def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update) -> list[Job]:
-    """The files to scan, largest first. Moves are recorded, and what is gone or out of date leaves, at once."""
+def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update, *, inherit: bool) -> list[Job]:
+    """The files to scan, largest first. Moves are recorded, and what is gone or out of date leaves, at once.
+
+    With `inherit`, a moved file whose channels were taken apart brings that setting with it.
+    """
     skipped: set[Path] = set()
     present = [root.path for root in roots if os.path.exists(root.path)]  # noqa: PTH110
     found = dict.fromkeys(map(os.fspath, find_audio(present, skipped.add)))
@@ -88,11 +90,12 @@ def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update) -
     unseen: dict[int, list[str]] = defaultdict(list)  # by size
     for path in sorted(held.keys() - found.keys()):
         unseen[_size_bytes(held[path][0].file.stamp)].append(path)
-    settings, jobs = index.roots(), []
+    settings, jobs = {each.path: each for each in index.roots()}, []
+    inherited: dict[str, Root] = {}
     relocated: list[tuple[Entry, FileState]] = []
     stale: list[Entry] = []
     for path in found:
-        entries, by_channel = held.pop(path, []), splits_channels(path, settings)
+        entries = held.pop(path, [])
         try:
             file = PresentFile(path)
             origin = None if entries else _origin(file, unseen[_size_bytes(file.stamp)], held)
@@ -103,6 +106,11 @@ def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update) -
             done.unreadable.append(Unreadable(path, error))
             continue
         held.pop(origin or path, None)
+        if inherit and origin and entries[0].by_channel:
+            below = origin.removeprefix(deciding_root(origin, settings).path)
+            root = Root(path.removesuffix(below), by_channel=True, finished=True)
+            settings[root.path] = inherited[root.path] = root
+        by_channel = deciding_root(path, settings).by_channel
         stale += [each for each in entries if each not in kept]
         if any((each.engine_key, each.by_channel) == (engine_key, by_channel) for each in kept):
             done.moved += bool(origin)
@@ -119,10 +127,11 @@ def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update) -
                 done.deleted += 1
     with index.writing():
         index.remove(stale)
+        index.save_roots(inherited.values())
         for entry, state in relocated:
             index.relocate(entry, state)
     for place in away - found.keys():
-        message = f"{place} is not there; what was indexed stays until `earmark index --remove` takes it out"
+        message = f"{place} is not there or is locked; its entries stay until `earmark index --remove` takes them out"
         done.unreadable.append(Unreadable(place, AudioError(message)))
     done.skipped = len(skipped - set(map(Path, away)))
     return sorted(jobs, key=lambda job: -job.size_bytes)
@@ -139,11 +148,13 @@ def _origin(file: PresentFile, candidates: Sequence[str], held: dict[str, list[E
 
 
 def _absent_place(file: FileState, root: str) -> str | None:
-    """What keeps a file out of reach, unless it was deleted: a missing root, a dead link or an empty mount point."""
+    """What keeps a file out of reach, unless it was deleted: a missing root or link, a lock, an empty mount point."""
     path = Path(file.path)
     nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
     if not is_within(os.fspath(nearest), root):
         return root
+    if nearest == path and not os.access(path, os.R_OK):
+        return file.path
     try:
         device = str(nearest.stat().st_dev)
         unmounted = nearest != path and not any(nearest.iterdir()) and device != file.device

@@ -1,8 +1,10 @@
 """MP3, M4A, WebM, video and whatever else libsndfile leaves, through PyAV's own FFmpeg."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from itertools import zip_longest
 from typing import IO, Any
 
@@ -30,6 +32,8 @@ STATES_ITS_LENGTH = "mov"
 GUESSED_FROM_BIT_RATE = ("aac", "mp3")
 _ALTERNATIVES = Disposition.dub | Disposition.comment | Disposition.visual_impaired
 
+logger = logging.getLogger(__name__)
+
 
 @contextmanager
 def container_stream(file: IO[bytes], name: str, *, to_the_end: bool = False) -> Iterator[Stream]:
@@ -40,6 +44,8 @@ def container_stream(file: IO[bytes], name: str, *, to_the_end: bool = False) ->
             raise AudioError(f"{name} has no sound track")
         if len(numbers := _heard_together(first.streams.audio)) > MAX_CHANNELS:
             raise AudioError(f"{name} has {len(numbers)} sound tracks; the limit is {MAX_CHANNELS}")
+        if left_out := len(first.streams.audio) - max(len(numbers), 1):
+            _tell_once(name, left_out)
         # A reader for each track keeps memory flat, however far apart they lie in the file.
         readers = [first, *(stack.enter_context(_open(file, name)) for _ in numbers[1:])]
         tracks = [Track(each, each.streams.audio[at], name) for each, at in zip(readers, numbers, strict=False)]
@@ -66,14 +72,21 @@ def container_stream(file: IO[bytes], name: str, *, to_the_end: bool = False) ->
 
 
 def _heard_together(streams: Sequence[av.AudioStream]) -> list[int]:
-    """The first track, and all others but dubs and commentaries, which stand in for it."""
+    """The first track, and all others but those that stand in for it."""
     known = [(number, each) for number, each in enumerate(streams) if each.codec_context]
-    return [
-        number
-        for number, each in known
-        if number == known[0][0]
-        or (each.language in (None, "und", known[0][1].language) and not each.disposition & _ALTERNATIVES)
-    ]
+    return [number for number, each in known if number == known[0][0] or not _stands_in(each, known[0][1])]
+
+
+def _stands_in(track: av.AudioStream, first: av.AudioStream) -> bool:
+    """A dub, a commentary, or the same mix in another codec."""
+    is_dub = len({track.language, first.language} - {None, "und"}) > 1
+    is_copy = track.codec_context.name != first.codec_context.name and min(track.channels, first.channels) > 1
+    return is_dub or is_copy or bool(track.disposition & _ALTERNATIVES)
+
+
+@lru_cache
+def _tell_once(name: str, left_out: int) -> None:
+    logger.warning("%s: %d sound track(s) not read, as they seem to be dubs, commentaries or copies", name, left_out)
 
 
 def _side_by_side(tracks: Sequence[Track], rate: int) -> Iterator[Floats]:

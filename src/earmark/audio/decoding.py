@@ -23,7 +23,7 @@ UNKNOWN_FRAMES = 1 << 62
 # Programs that write WAV to a pipe put a size of about 2 or 4 GiB in the header.
 PLACEHOLDER_BYTES = 0x7FFF0000
 _OGG_SLACK_S = 0.25
-_FLAC_SLACK_BYTES = 4096  # tags may follow the sound
+_ENDS_WITH_SOUND, _TAGS_BYTES = ("FLAC", "AU"), 4096
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def _array_stream(audio: Audio) -> Stream:
 
 def _open_with_libsndfile(file: IO[bytes], reader: CallbackReader, head: bytes) -> soundfile.SoundFile | None:
     """None for what it cannot read, which includes files whose header has no length."""
-    if not head.startswith(LIBSNDFILE_MAGIC) or is_broken_ogg(file):
+    if not head.startswith(LIBSNDFILE_MAGIC) or is_broken_ogg(file, head):
         return None
     file.seek(0)
     try:
@@ -98,8 +98,10 @@ def _libsndfile_stream(sound: soundfile.SoundFile, file: IO[bytes], reader: Call
         except soundfile.LibsndfileError:
             raise AudioError(f"{name} is cut off or damaged") from None
         if sound.format == "OGG" and first <= position < sound.frames - sound.samplerate * _OGG_SLACK_S:
-            raise AudioError(f"{name} is damaged, so its times would be wrong: convert it with FFmpeg first")
-        if sound.format == "FLAC" and position and -file.tell() + file.seek(0, os.SEEK_END) > _FLAC_SLACK_BYTES:
+            raise AudioError(
+                f"{name} has gaps, so its times would be wrong: convert it with `ffmpeg -af aresample=async=1`"
+            )
+        if position and sound.format in _ENDS_WITH_SOUND and -file.tell() + file.seek(0, os.SEEK_END) > _TAGS_BYTES:
             raise _understated(name)
 
     def cut_off() -> bool:

@@ -12,7 +12,7 @@ from earmark.audio.stream import BLOCK_FRAMES
 from earmark.errors import AudioError
 
 _LATE_S, _EARLY_S = 0.1, 0.5  # timestamps stray so far without meaning anything
-_NEW_CLOCK_S = 10  # in a broadcast's format, a longer jump is a new clock, not a pause
+_NEW_CLOCK_S = 300  # in a broadcast's format, a longer jump is a new clock, not a pause
 
 Piece = av.AudioFrame | float  # sound, or seconds of silence
 

@@ -20,6 +20,7 @@ _FILE_HEADER = re.compile(
     rb"|\.snd\0|caff\0|FLV\1|0&\xb2u|G@.{186}G.{187}G",
     re.DOTALL,
 )
+_CHECKED_BYTES = 1 << 17
 _RANDOM_STEP = 0.3  # of full scale, from one sample to the next; random bytes have 0.59
 
 
@@ -72,9 +73,11 @@ def _updates(stream: "Stream", chunks: Iterable[bytes]) -> Iterator["Update"]:
 
 def _piped() -> Iterator[bytes]:
     """Only the last chunk can be short, so none ends inside a sample."""
-    latest = b""
+    opening = b""
     while chunk := sys.stdin.buffer.read(1024):
-        if _FILE_HEADER.match(b"" if latest else chunk) or _is_like_random_bytes(latest := (latest + chunk)[-8192:]):
+        if len(opening) < _CHECKED_BYTES and (
+            _FILE_HEADER.match(opening := opening + chunk) or _is_another_coding(opening[-16384:])
+        ):
             raise InputError(
                 "standard input holds an audio file or another coding, not raw PCM of 16 bits: "
                 "use `earmark timeline -`, or `arecord -t raw -f S16_LE`"
@@ -82,12 +85,21 @@ def _piped() -> Iterator[bytes]:
         yield chunk
 
 
-def _is_like_random_bytes(data: bytes) -> bool:
-    """Compressed audio, floats and swapped bytes all read as white noise at full scale, which no microphone gives."""
+def _is_another_coding(data: bytes) -> bool:
+    """Compressed audio, floats and swapped bytes read as white noise at full scale, which no microphone gives.
+
+    In µ-law and the like, the two bytes of a supposed sample are neighbouring samples, and so alike.
+    """
     import numpy as np
 
-    steps = np.diff(np.frombuffer(data, "<i2", len(data) // _SAMPLE_BYTES) / 32768)
-    return len(steps) > 1000 and bool(np.median(np.abs(steps)) > _RANDOM_STEP)
+    if len(data) < 2000:
+        return False
+    samples = np.frombuffer(data, "<i2", len(data) // _SAMPLE_BYTES)
+    if np.mean(np.abs(samples / 32768) > 0.999) > 0.005:  # an overdriven microphone can look like either
+        return False
+    low, high = samples.view(np.int8).reshape(-1, 2).T.astype(float)
+    is_bytewise = high.var() > 100 and (low - high).var() < high.var() / 2
+    return bool(is_bytewise or np.median(np.abs(np.diff(samples / 32768))) > _RANDOM_STEP)
 
 
 def _recorded(device: str | None, rate: int) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ import typer
 
 from earmark.cli import options
 from earmark.cli.output import clock, count, notice, print_table, printable, say
-from earmark.errors import InputError
+from earmark.errors import EnrolmentError, InputError, Refusal
 
 if TYPE_CHECKING:
     from earmark.audio import Source
@@ -65,6 +65,8 @@ def timeline(
     title = "stdin" if file == options.STDIN else printable(Path(file).stem)
     if picture:
         pictures.check(picture)
+        if out and out.resolve() == picture.resolve():
+            raise InputError("--out and --picture name the same file")
     with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
         for target in filter(None, (out, picture)):
             check_output(target, [file, transcript, voices.store.path, index_path(voices.store.path), model])
@@ -126,9 +128,26 @@ def _enrol(
                 f"{label} is enrolled: `earmark speakers rename` or `merge` changes their name, "
                 f"and --force enrols this speech as {name} and keeps {label}"
             )
+    before = {name: _recording_ids(voices, name) for name in names.values()}
+    added, refused = {}, []
     for label, name in names.items():
-        added = count(voices.enroll(name, *clips[label], force=force).added, "recording")
-        notice(f"{added} of {label} added to {name}; the unknown labels are numbered anew")
+        try:
+            added[label] = voices.enroll(name, *clips[label], force=force).added
+        except EnrolmentError as error:
+            refused += [Refusal(label, EnrolmentError(f"{label}: {each.error}")) for each in error.refused]
+    if refused:  # all or none, so that the labels mean the same voices on the next try
+        for name, held in before.items():
+            for recording_id in _recording_ids(voices, name) - held:
+                voices.drop(name, recording_id)
+        failure = EnrolmentError("nobody was enrolled")
+        failure.refused = tuple(refused)
+        raise failure
+    for label, name in names.items():
+        notice(f"{count(added[label], 'recording')} of {label} added to {name}; the unknown labels are numbered anew")
+
+
+def _recording_ids(voices: "Recognizer", name: str) -> set[int]:
+    return {each.id for each in voices.recordings(name)} if voices.store.exists() and voices.store.find(name) else set()
 
 
 def _print(turns: list["Turn"], *, by_channel: bool) -> None:

@@ -9,7 +9,7 @@ class Limits:
     clip_s: float = 600  # one file's decoded length, and that of one enrolment's files together
     recording_s: float = 4 * 3600  # the same for a timeline
     files: int = 64  # or ranges, in one enrolment
-    requests: int = 64  # well into their upload, waiting or running
+    requests: int = 64  # waiting or running; uploads under way may hold as many full bodies
     streams: int = 8  # open WebSockets
     message_bytes: int = 1 << 20  # one WebSocket message
     idle_s: float = 60  # a connection, an upload or a stream that sends nothing for this long is ended

@@ -15,7 +15,7 @@ async def refuse_unused(request: Request) -> None:
     fields = {each.alias: each.field_info for each in request.scope["route"].dependant.body_params}
     for name in request.query_params:
         raise InputError(f"{_shown(name)} is in the URL, where nothing is read; options are fields of the body")
-    sent = (await request.form()).multi_items()
+    sent = (await request.form()).multi_items() if request.method == "POST" else []
     for name, count in Counter(name for name, _ in sent).items():
         if name not in fields:
             raise InputError(f"there is no field {_shown(name)}; this route takes {', '.join(fields) or 'none'}")

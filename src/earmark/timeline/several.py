@@ -17,6 +17,7 @@ _VOICE_FRAMES = 200  # of speech: the least that counts as a voice
 _PIECE_FRAMES = (100, 150)  # of speech; pieces are spread over the clip
 _PIECES = (16, 40)  # at most: of a clip, and of one so long that they would miss most of it
 _CROSS_SHARE = 0.48  # of the cosine within each group: below it, the groups are two voices
+_USUAL_COSINE = 0.5  # within a voice, for a channel that holds just one piece
 
 _CELL_FRAMES, _MOST_CELLS = 25, 100
 _CEPSTRA = cosine_basis(BINS, 21)[:, 1:]
@@ -37,7 +38,7 @@ def has_several_voices(clip: Clip, engine: Engine, *, quick: bool = False) -> bo
 
 def are_different_voices(clips: Sequence[Clip], engine: Engine) -> bool:
     """Whether any two of these clips, such as the channels of a call, are clearly two people."""
-    spoken = [(clip, np.flatnonzero(clip.speech)) for clip in clips if clip.speech.sum() >= _VOICE_FRAMES]
+    spoken = [(clip, np.flatnonzero(clip.speech)) for clip in clips if clip.speech.sum() >= _PIECE_FRAMES[0]]
     groups = [_pieces(clip, engine, speech) for clip, speech in spoken] if len(spoken) > 1 else []
     return any(_are_apart(*pair) for pair in combinations(groups, 2))
 
@@ -56,7 +57,8 @@ def _sketch(clip: Clip, engine: Engine, frames: Ints) -> Floats:
 
 
 def _are_apart(first: Floats, second: Floats) -> bool:
-    within = [max((each @ each.T)[np.triu_indices(len(each), 1)].mean(), 0) for each in (first, second)]
+    cosines = ((each @ each.T)[np.triu_indices(len(each), 1)] for each in (first, second))
+    within = [max(each.mean(), 0) if len(each) else _USUAL_COSINE for each in cosines]
     return bool((first @ second.T).mean() < _CROSS_SHARE * np.sqrt(np.prod(within)))
 
 
