@@ -73,7 +73,7 @@ class Earmark:
         return _each_clip(self.cache, self.plain.key, corpus, setting, self.plain_features)
 
     def plain_features(self, samples: Floats) -> Profile:
-        clip = analyse(samples)
+        clip = analyse(samples, expect_speech=True)
         return Profile(self.plain.features(clip) if clip.quality.has_speech else {}, clip.quality)
 
     def fitted_features(self, corpus: Corpus, clips: Sequence[Profile]) -> list[Profile]:

@@ -9,7 +9,7 @@ from earmark.dsp import restorer
 from earmark.dsp.activity import audible_frames, speech_frames
 from earmark.dsp.filterbank import FRAME_SAMPLES, HOP_SAMPLES, mel_power
 from earmark.dsp.measures import bandwidth_hz, bass_db, clipped_share, snr_db
-from earmark.quality import Quality
+from earmark.quality import MIN_SPEECH_S, Quality
 
 # Part of every engine's key. The number counts changes to the analysis that are not in the restorer's weights.
 ANALYSIS_VERSION = f"2-{restorer.version()}"
@@ -31,8 +31,12 @@ class Clip:
         return _assemble(samples, self.log_mel[part], self.speech_share[part], self.restored[part], self.speech[part])
 
 
-def analyse(samples: Floats) -> Clip:
-    """Analyse mono samples at RATE_HZ, of any level and any length."""
+def analyse(samples: Floats, *, expect_speech: bool = False) -> Clip:
+    """Analyse mono samples at RATE_HZ, of any level and any length.
+
+    With `expect_speech`, as in a clip that is offered for recognition, the likeliest stretches stand in where none is
+    clear: a voice under a crowd is too noisy, not absent.
+    """
     samples = np.asarray(samples, np.float32)
     if len(samples):
         samples = samples - samples.mean()
@@ -46,7 +50,10 @@ def analyse(samples: Floats) -> Clip:
         heard[audible] = restorer.relative_log(power[audible])
         restored[audible], share[audible], probability[audible] = restorer.restore(heard[audible])
         restored[~audible] = restored[audible][probability[audible].argmin()]
-    return _assemble(samples, heard, share, restored, speech_frames(probability, bass_db(power) if len(power) else 0))
+    speech = speech_frames(probability, bass_db(power) if len(power) else 0)
+    if expect_speech and speech.sum() < MIN_SPEECH_S * FRAMES_PER_S:
+        speech = speech_frames(probability, faint=True)
+    return _assemble(samples, heard, share, restored, speech)
 
 
 def _assemble(samples: Floats, heard: Floats, share: Floats, restored: Floats, speech: Mask) -> Clip:

@@ -33,12 +33,14 @@ class Excerpt:
         """The mix, and its channels if they differ."""
         return load_with_channels(self.source, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
 
-    def examine(self, engine: Engine, *, quick: bool = False) -> Examined:
-        return examine(engine, *self.load(RATE_HZ), quick=quick)
+    def examine(self, engine: Engine, *, quick: bool = False, expect_speech: bool = True) -> Examined:
+        return examine(engine, *self.load(RATE_HZ), quick=quick, expect_speech=expect_speech)
 
 
-def examine(engine: Engine, mix: Audio, channels: list[Audio], *, quick: bool = False) -> Examined:
-    clip = analyse((mix if mix.rate == RATE_HZ else load(mix, rate=RATE_HZ)).samples)
+def examine(
+    engine: Engine, mix: Audio, channels: list[Audio], *, quick: bool = False, expect_speech: bool = False
+) -> Examined:
+    clip = analyse((mix if mix.rate == RATE_HZ else load(mix, rate=RATE_HZ)).samples, expect_speech=expect_speech)
     apart = [analyse(each.samples) for each in channels]
     several = has_several_voices(clip, engine, quick=quick) or are_different_voices(apart, engine)
     return Examined(replace(clip, quality=replace(clip.quality, several_voices=several)), apart if several else [])

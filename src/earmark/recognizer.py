@@ -260,7 +260,10 @@ class Recognizer:
         self, *sources: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
     ) -> Gallery:
         """A gallery of the one voice in these samples, who is not enrolled by this."""
-        clips = [Excerpt(source, channel, start_s, end_s).examine(self.engine).clip for source in sources]
+        clips = [
+            Excerpt(source, channel, start_s, end_s).examine(self.engine, expect_speech=False).clip
+            for source in sources
+        ]
         if not any(clip.quality.has_speech for clip in clips):
             raise InputError("the sample holds no speech")
         if any(clip.quality.several_voices for clip in clips):
@@ -323,5 +326,5 @@ def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float)
 
 
 def _compare(engine: Engine, sources: Sequence[Source], calibration: Calibration | None, rate: float) -> Verification:
-    first, second = (Excerpt(each).examine(engine).clip for each in sources)
+    first, second = (Excerpt(each).examine(engine, expect_speech=False).clip for each in sources)
     return compare_clips(engine, first, second, calibration=calibration, false_accept=rate)

@@ -21,6 +21,13 @@ def test_a_doubtful_stretch_counts_alone_but_not_beside_clear_speech():
     assert not speech[:190].any()
 
 
+def test_a_faint_stretch_counts_only_where_it_is_asked_for_and_the_clip_is_short():
+    probability = np.zeros(6000)
+    probability[50:100] = 0.2
+    assert speech_frames(probability[:400], faint=True)[55:95].all()
+    assert not speech_frames(probability[:400]).any() and not speech_frames(probability, faint=True).any()
+
+
 def test_a_long_clip_needs_more_certainty():
     probability = np.zeros(6000)
     probability[50:100] = 0.5

@@ -8,6 +8,7 @@ _INAUDIBLE_DB = -75  # under the loudest frame
 _SMOOTHING_FRAMES = 9
 # A stretch must peak above this probability. A longer clip gives noise more chances, so it asks for more.
 _CLIP_FRAMES, _LEAST_PEAK = (500, 1500, 6000), (0.4, 0.6, 0.75)
+_LEAST_FAINT_PEAK = (0.1, 0.2, 0.75)
 _SHARE_OF_BEST_PEAK = 0.7  # beside clear speech, doubtful stretches add nothing
 _SHARE_OF_PEAK_AT_EDGES = 0.6
 # Without its bass, as on two-way radio, a single word is much like a bark, and the detector is less sure of it.
@@ -25,13 +26,16 @@ def moving_sum(values: Floats | Mask, frames: int) -> Floats:
     return np.convolve(values, np.ones(frames, np.float32))[frames // 2 :][: len(values)]
 
 
-def speech_frames(probability: Floats, bass_db: float = 0) -> Mask:
-    """Turn each frame's probability of speech into stretches of it."""
+def speech_frames(probability: Floats, bass_db: float = 0, *, faint: bool = False) -> Mask:
+    """Turn each frame's probability of speech into stretches of it. `faint` takes far less for speech."""
     if not len(probability):
         return np.zeros(0, bool)
     probability = probability ** np.interp(bass_db, _BASS_DB, _EXPONENTS)
     smooth = moving_sum(probability, _SMOOTHING_FRAMES) / _SMOOTHING_FRAMES
-    peak = max(np.interp(len(smooth), _CLIP_FRAMES, _LEAST_PEAK), _SHARE_OF_BEST_PEAK * smooth.max())
+    peak = max(
+        np.interp(len(smooth), _CLIP_FRAMES, _LEAST_FAINT_PEAK if faint else _LEAST_PEAK),
+        _SHARE_OF_BEST_PEAK * smooth.max(),
+    )
     likely = smooth > _SHARE_OF_PEAK_AT_EDGES * peak
     stretch = np.cumsum(~likely)
     return likely & (np.bincount(stretch, smooth > peak) > 0)[stretch]

@@ -38,7 +38,7 @@ class Take:
 
     @property
     def clip(self) -> Clip:
-        return self.once("clip", lambda: analyse(self.samples))
+        return self.once("clip", lambda: analyse(self.samples, expect_speech=True))
 
 
 class Outcome(NamedTuple):
