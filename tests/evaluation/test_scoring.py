@@ -20,7 +20,7 @@ def test_scores_and_decisions_are_those_of_identify(tmp_path, monkeypatch):
     voices = {name: [Recording(p.name, p, name) for p in demo.clips(name)[:2]] for name in ("ada", "ben", "cleo")}
     split = Split([], {name: voices[name][:1] for name in ("ada", "ben")}, [each[1] for each in voices.values()])
     analysed, analyse = [], systems.analyse
-    monkeypatch.setattr(systems, "analyse", lambda samples: analysed.append(1) or analyse(samples))
+    monkeypatch.setattr(systems, "analyse", lambda samples, **how: analysed.append(1) or analyse(samples, **how))
     families = [EngineFamily("gmm"), EngineFamily("gmm", false_accept=0.5)]
     families[1].systems = ("lenient",)
     scores = run(split, conditions(), families, folder=tmp_path)
