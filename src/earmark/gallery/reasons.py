@@ -49,7 +49,7 @@ def advice_for(reason: Reason, names: Sequence[str], *, claimed: bool = False) -
         case "several_voices":
             return "several voices: choose one channel or a part of the clip, or make a timeline"
         case "between_two":
-            return f"between {names[0]} and {names[1]}: enrol more of each or, if they are one person, forget one name"
+            return f"between {names[0]} and {names[1]}: enrol more of each or, if they are one person, merge them"
         case "close_to_one" if names:
             return f"close to {names[0]}: if it is them, enrol a clip of them from this device"
         case "close_to_one":
