@@ -1,6 +1,6 @@
 """A clip as the engines see it: one spectrum, analysed once, for every consumer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,9 @@ class Clip:
     restored: Floats  # (frames, 80), the voice as if recorded clean, up to a constant for each bin
     speech: Mask  # (frames,)
     quality: Quality
+
+    def with_several_voices(self, several: bool) -> "Clip":
+        return replace(self, quality=replace(self.quality, several_voices=several))
 
     def window(self, start_frame: int, stop_frame: int) -> "Clip":
         """A stretch of this clip with its own quality, without analysing it again."""

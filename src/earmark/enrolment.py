@@ -10,7 +10,7 @@ from earmark.arrays import Arrays
 from earmark.audio import Source, name_of
 from earmark.calibration import Calibration
 from earmark.corpus import Recording
-from earmark.errors import EarmarkError, EnrolmentError, InputError, LimitError, Refusal, StoreError
+from earmark.errors import EarmarkError, EnrolmentError, InputError, LimitError, Refusal, StoreError, error_of
 from earmark.excerpt import Excerpt, examine
 from earmark.gallery import Gallery, Profile, combine, doubts, measure
 from earmark.gallery.stored import ANALYSED_S, StoredVoiceprints
@@ -58,11 +58,8 @@ class Enroller:
         if not excerpts:
             raise InputError(f"no recordings were given for {name!r}")
         outcomes = self._screen(name, list(self._measure_all({name: excerpts})))
-        if refused := tuple(each for each in outcomes if isinstance(each, Refusal)):
-            kinds = (type(each.error) for each in refused if not isinstance(each.error, EnrolmentError))
-            error = next(kinds, EnrolmentError)(". ".join(dict.fromkeys(str(each.error) for each in refused)))
-            error.refused = refused
-            raise error
+        if refused := [each for each in outcomes if isinstance(each, Refusal)]:
+            raise error_of(refused)
         return self._save(name, outcomes)
 
     def each(self, speakers: Mapping[str, Sequence[Source | Recording]]) -> Iterator[Enrolment]:

@@ -1,5 +1,6 @@
 """Errors that users can act on. Each message is one line that names the cause; `code` is stable."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -9,6 +10,8 @@ class EarmarkError(Exception):
 
 
 class Refusal(NamedTuple):
+    """A file that could not be used, and why."""
+
     file: str
     error: EarmarkError
 
@@ -58,3 +61,11 @@ class MissingExtraError(EarmarkError):
     """An optional dependency is not installed."""
 
     code = "missing_extra"
+
+
+def error_of(refused: Sequence[Refusal]) -> EarmarkError:
+    """One error for a whole enrolment. It is an EnrolmentError only if every refusal is one."""
+    kinds = (type(each.error) for each in refused if not isinstance(each.error, EnrolmentError))
+    error = next(kinds, EnrolmentError)(". ".join(dict.fromkeys(str(each.error) for each in refused)))
+    error.refused = tuple(refused)
+    return error

@@ -1,6 +1,6 @@
 """A part of a source, and the clip that it gives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from earmark.arrays import RATE_HZ
@@ -33,7 +33,7 @@ class Excerpt:
         """The mix, and its channels if they differ."""
         return load_with_channels(self.source, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
 
-    def examine(self, engine: Engine, *, quick: bool = False, expect_speech: bool = True) -> Examined:
+    def examine(self, engine: Engine, *, quick: bool = False, expect_speech: bool = False) -> Examined:
         return examine(engine, *self.load(RATE_HZ), quick=quick, expect_speech=expect_speech)
 
 
@@ -43,4 +43,4 @@ def examine(
     clip = analyse((mix if mix.rate == RATE_HZ else load(mix, rate=RATE_HZ)).samples, expect_speech=expect_speech)
     apart = [analyse(each.samples) for each in channels]
     several = has_several_voices(clip, engine, quick=quick) or are_different_voices(apart, engine)
-    return Examined(replace(clip, quality=replace(clip.quality, several_voices=several)), apart if several else [])
+    return Examined(clip.with_several_voices(several), apart if several else [])

@@ -186,7 +186,7 @@ class Recognizer:
     ) -> Verification:
         """Is this the person named? Where the channels hold different voices, each is tried on its own."""
         gallery, rate = self.gallery_for(name), self._rate(false_accept)
-        clip, channels = Excerpt(source, channel, start_s, end_s).examine(self.engine)
+        clip, channels = Excerpt(source, channel, start_s, end_s).examine(self.engine, expect_speech=True)
         if channels:
             return gallery.verify_channels(canonical(name), channels, false_accept=rate)
         return gallery.verify(canonical(name), clip, false_accept=rate)
@@ -260,10 +260,7 @@ class Recognizer:
         self, *sources: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
     ) -> Gallery:
         """A gallery of the one voice in these samples, who is not enrolled by this."""
-        clips = [
-            Excerpt(source, channel, start_s, end_s).examine(self.engine, expect_speech=False).clip
-            for source in sources
-        ]
+        clips = [Excerpt(source, channel, start_s, end_s).examine(self.engine).clip for source in sources]
         if not any(clip.quality.has_speech for clip in clips):
             raise InputError("the sample holds no speech")
         if any(clip.quality.several_voices for clip in clips):
@@ -322,9 +319,11 @@ def compare(
 
 
 def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float) -> Result:
-    return gallery.identify(excerpt.examine(gallery.engine, quick=True).clip, top=top, false_accept=false_accept)
+    return gallery.identify(
+        excerpt.examine(gallery.engine, quick=True, expect_speech=True).clip, top=top, false_accept=false_accept
+    )
 
 
 def _compare(engine: Engine, sources: Sequence[Source], calibration: Calibration | None, rate: float) -> Verification:
-    first, second = (Excerpt(each).examine(engine, expect_speech=False).clip for each in sources)
+    first, second = (Excerpt(each).examine(engine).clip for each in sources)
     return compare_clips(engine, first, second, calibration=calibration, false_accept=rate)

@@ -2,6 +2,6 @@
 
 from earmark.archive.collection import Archive, index_path
 from earmark.archive.search import Hit
-from earmark.archive.survey import Unreadable, Update
+from earmark.archive.survey import Update
 
-__all__ = ["Archive", "Hit", "Unreadable", "Update", "index_path"]
+__all__ = ["Archive", "Hit", "Update", "index_path"]

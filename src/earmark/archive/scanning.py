@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 
 from earmark.archive.index import Index, Root, Scan, Stretch
-from earmark.archive.survey import Job, PresentFile, Unreadable, Update, survey
+from earmark.archive.survey import Job, PresentFile, Update, survey
 from earmark.audio import channel_count, describe
 from earmark.cluster import Mapper, PortableEngine
 from earmark.engines.base import SKETCH
-from earmark.errors import AudioError, EarmarkError, LimitError
+from earmark.errors import AudioError, EarmarkError, LimitError, Refusal
 from earmark.parallel import ordered_map
 from earmark.results import Progress
 from earmark.store import Profile
@@ -48,7 +48,7 @@ def update(
                 done.new += not job.replaces
                 yield scan
             else:
-                done.unreadable.append(Unreadable(job.path, scan))
+                done.unreadable.append(Refusal(job.path, scan))
             done_bytes += job.size_bytes
             progress(_TASK, done_bytes, total_bytes)
 

@@ -12,13 +12,8 @@ from typing import Any, NamedTuple
 from earmark.archive.index import Entry, FileState, Index, Root
 from earmark.audio import find_audio
 from earmark.audio.sources import seekable_file
-from earmark.errors import AudioError, EarmarkError
+from earmark.errors import AudioError, Refusal
 from earmark.fingerprint import stamp
-
-
-class Unreadable(NamedTuple):
-    file: str
-    error: EarmarkError
 
 
 @dataclass
@@ -31,7 +26,7 @@ class Update:
     moved: int = 0
     deleted: int = 0
     skipped: int = 0  # as they are no audio
-    unreadable: list[Unreadable] = field(default_factory=list)
+    unreadable: list[Refusal] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"unreadable": len(self.unreadable)}
@@ -103,7 +98,7 @@ def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update, *
             kept = [each for each in entries if each.file.stamp == file.stamp or file.has_content_of(each.file)]
             relocated += [(each, file.state) for each in kept if each.file[:2] != (path, file.stamp)]
         except AudioError as error:  # its entries stay
-            done.unreadable.append(Unreadable(path, error))
+            done.unreadable.append(Refusal(path, error))
             continue
         held.pop(origin or path, None)
         if inherit and origin and entries[0].by_channel:
@@ -132,7 +127,7 @@ def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update, *
             index.relocate(entry, state)
     for place in away - found.keys():
         message = f"{place} is not there or is locked; its entries stay until `earmark index --remove` takes them out"
-        done.unreadable.append(Unreadable(place, AudioError(message)))
+        done.unreadable.append(Refusal(place, AudioError(message)))
     done.skipped = len(skipped - set(map(Path, away)))
     return sorted(jobs, key=lambda job: -job.size_bytes)
 

@@ -8,7 +8,7 @@ import typer
 
 from earmark.cli import options
 from earmark.cli.output import clock, count, notice, print_table, printable, say
-from earmark.errors import EnrolmentError, InputError, Refusal
+from earmark.errors import EnrolmentError, InputError, Refusal, error_of
 
 if TYPE_CHECKING:
     from earmark.audio import Source
@@ -139,9 +139,7 @@ def _enrol(
         for name, held in before.items():
             for recording_id in _recording_ids(voices, name) - held:
                 voices.drop(name, recording_id)
-        failure = EnrolmentError("nobody was enrolled")
-        failure.refused = tuple(refused)
-        raise failure
+        raise error_of(refused)
     for label, name in names.items():
         notice(f"{count(added[label], 'recording')} of {label} added to {name}; the unknown labels are numbered anew")
 

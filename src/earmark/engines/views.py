@@ -44,7 +44,8 @@ def degraded_views(clip: Clip, views: Iterable[View]) -> Iterator[Clip]:
 
 def decoys(clip: Clip) -> Iterator[Clip]:
     """Strangers who are as like this speaker as their language and recording make them."""
-    return (analyse(synthesis.at_speed(_opening(clip).samples, speed)) for speed in DECOY_SPEEDS)
+    samples = _opening(clip).samples
+    return (analyse(synthesis.at_speed(samples, speed)) for speed in DECOY_SPEEDS)
 
 
 def _opening(clip: Clip) -> Clip:

@@ -10,7 +10,7 @@ from earmark.calibration import Calibration, narrowness
 from earmark.clip import Clip
 from earmark.engines.base import Engine
 from earmark.gallery.reasons import TIE_LLR
-from earmark.gallery.scoring import Gallery, pool
+from earmark.gallery.scoring import Gallery
 from earmark.store import Profile
 
 # The llr below which a clip is clearly another person, by the SNR of the noisier side. A poor clip of the right
@@ -47,8 +47,7 @@ def rivals(everyone: Gallery, name: str, offers: Sequence[Offer]) -> list[str | 
     clips = [Profile(each.features, each.statistics.quality) for each in offers]
     if name not in everyone.names:
         # The clips are one chance together, so that few newcomers are taken for someone else.
-        features, quality = pool(everyone.engine, clips)
-        result = everyone.decide(everyone.llr([features], [quality])[0], quality)
+        result = everyone.identify_pooled(clips)
         is_known = result.llr is not None and result.threshold is not None and result.llr > result.threshold
         return [result.candidates[0].speaker if is_known else None] * len(offers)
     llrs, own = everyone.llr(*zip(*clips, strict=True)), everyone.names.index(name)

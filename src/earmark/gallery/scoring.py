@@ -163,6 +163,11 @@ class Gallery:
         row = self._llr_row(self.engine.features(clip), clip.quality, top)
         return self.decide(row, clip.quality, top=top, false_accept=false_accept)
 
+    def identify_pooled(self, clips: Sequence[Profile], *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Result:
+        """The features of several clips of one voice, identified as one clip: more speech is more evidence."""
+        features, quality = pool(self.engine, clips)
+        return self.decide(self.llr([features], [quality])[0], quality, false_accept=false_accept)
+
     def verify(self, name: str, clip: Clip, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Verification:
         if name not in self.names:
             raise NotFoundError(f"no speaker named {name!r} is enrolled")
@@ -218,7 +223,7 @@ def compare_clips(
     """Are these one voice? The better clip is enrolled, so their order cannot matter; `quality` is the other's."""
     probe, reference = sorted((first, second), key=_merit)
     if reference.quality.several_voices:
-        probe = replace(probe, quality=replace(probe.quality, several_voices=True))
+        probe = probe.with_several_voices(True)
     if not probe.quality.has_speech:
         return Verification(**vars(Gallery(engine, (), ()).identify(probe)))
     gallery = Gallery.from_statistics(engine, {"": [measure(engine, reference)]}, calibration=calibration)

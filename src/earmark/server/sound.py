@@ -83,9 +83,7 @@ async def mix(
 async def quality(service: Current, job: CurrentWork, audio: Upload, channel: Channel = None) -> dict[str, Any]:
     """How much speech a clip holds and how good it is, as enrolment would measure it."""
     examined = await job.run(
-        lambda: Excerpt(parties_of(audio, service.limits.clip_s, channel)).examine(
-            service.voices.engine, expect_speech=False
-        )
+        lambda: Excerpt(parties_of(audio, service.limits.clip_s, channel)).examine(service.voices.engine)
     )
     return quality_dict(examined.clip.quality)
 

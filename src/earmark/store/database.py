@@ -34,9 +34,8 @@ _CAUSES = {
 class Format:
     noun: str  # what messages call such a file
     application_id: int
-    steps: tuple[
-        Path, ...
-    ]  # SQL that leads from an empty file to format 1, 2 and so on. A released step never changes.
+    # SQL that leads from an empty file to format 1, 2 and so on. A released step never changes.
+    steps: tuple[Path, ...]
     how_to_create: str
 
     @property

@@ -1,7 +1,7 @@
 """Name the speaker of live audio, twice a second."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -81,8 +81,7 @@ class Stream:
         results: list[Result] = []
         for window_s in WINDOWS_S:
             window = clip.window(max(frames - int(window_s * FRAMES_PER_S), 0), frames)
-            several = has_several_voices(window, gallery.engine, quick=True)
-            window = replace(window, quality=replace(window.quality, several_voices=several))
+            window = window.with_several_voices(has_several_voices(window, gallery.engine, quick=True))
             # Each window is a chance for a stranger, so they share the false-accept rate.
             results.append(gallery.identify(window, false_accept=self._false_accept / len(WINDOWS_S)))
             agreeing = [each.speaker for each in results[0].candidates if each.llr > AGREEING_LLR]

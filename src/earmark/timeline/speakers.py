@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.arrays import Arrays, Floats
-from earmark.gallery import Gallery, Profile, pool
+from earmark.gallery import Gallery, Profile
 from earmark.results import Result
 from earmark.timeline.segmentation import Segment
 from earmark.timeline.voices import Voice, likeness
@@ -61,9 +61,8 @@ Namer = Callable[[Sequence[Heard]], str | None]
 
 
 def name_of(members: Sequence[Heard], gallery: Gallery, false_accept: float) -> str | None:
-    """All that a voice says is identified as one clip, so more speech is more evidence."""
-    features, quality = pool(gallery.engine, [Profile(each.features, each.result.quality) for each in members])
-    return gallery.decide(gallery.llr([features], [quality])[0], quality, false_accept=false_accept).speaker
+    clips = [Profile(each.features, each.result.quality) for each in members]
+    return gallery.identify_pooled(clips, false_accept=false_accept).speaker
 
 
 def speakers_of(heard: Sequence[Heard], namer: Namer) -> dict[Heard, Speaker]:
