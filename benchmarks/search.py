@@ -141,6 +141,7 @@ def _synthetic_index(voices: Recognizer, real: Path, path: Path, hours: int) -> 
     with closing(Index(real)) as source, closing(Index(path)) as target:
         totals = source.totals(voices.engine)
         stretches = [stretch for _, _, stretch in source.stretches(range(totals.segments), voices.engine)]
+        stretches = [each for each in stretches if decode_profile(each.profile).arrays]
         profiles = [decode_profile(each.profile) for each in stretches]
         sketches = np.array([each.arrays[SKETCH] for each in profiles], np.float32)
         target.save_roots([])
@@ -153,7 +154,7 @@ def _synthetic_index(voices: Recognizer, real: Path, path: Path, hours: int) -> 
                 for stretch, (arrays, quality), sketch in zip(stretches, profiles, shown, strict=True)
             ]
             target.add(
-                [Scan(FileState(f"/synthetic/{copy}.wav", "0", None, None), False, rows, encode_sketch(shown))],
+                [Scan(FileState(f"/synthetic/{copy}.wav", "0", None, None), False, 2, rows, encode_sketch(shown))],
                 voices.engine,
             )
         return target.totals(voices.engine).segments

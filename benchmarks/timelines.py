@@ -3,132 +3,202 @@
 import resource
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import cycle
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from benchmarks.bench import Bench
-from benchmarks.conversations import Conversation, conversations
-from benchmarks.timing import HERE, run_python
-from benchmarks.turn_scoring import described, diarization_errors, naming_errors
+from benchmarks.accuracy.cache import Cache
+from benchmarks.accuracy.corpora import ENROLMENT_FILES, NAMES, Corpus
+from benchmarks.accuracy.systems import Earmark
+from benchmarks.conversations import Conversation
+from benchmarks.discussions import discussion, speech_of
+from benchmarks.timing import run_python
+from benchmarks.turn_scoring import described, diarization_errors, naming_errors, read_rttm
 from earmark.arrays import RATE_HZ, Floats
-from earmark.audio import write_blocks
-from earmark.clip import analyse
-from earmark.corpus import read_corpus
+from earmark.audio import Source, load, write_blocks
+from earmark.dsp.channels import telephone
 from earmark.engines import registry
-from earmark.engines.base import Engine
-from earmark.evaluation import Split, hear, make_split
-from earmark.gallery import Gallery, measure
-from earmark.parallel import ordered_map, worker_count
-from earmark.timeline import Stream, turns
+from earmark.gallery import Gallery
+from earmark.parallel import ordered_map
+from earmark.timeline import Diarization, Stream, Turn, segments, summarise, turns_of
+from earmark.timeline.segmenters import Segmenter, best_segmenter, detector
 
-CORPORA = ("speechocean", "an4", "librispeech")
+ENROLLED, SPEAKING = 20, 4
 SNRS_DB = (None, 5)
 LIVE_LIMIT_S = 2.0
+HOUR_S = (900, 900, 900, 600, 300, 50, 35, 20)  # of speech, for each of eight people
 LENGTHS_MIN = (12, 120)
 
 
-def main(
-    data: Annotated[Path, typer.Argument(exists=True, help="Holds the corpora, noise/ and meeting/.")],
-    model: Annotated[Path, typer.Argument(exists=True, help="An ONNX network that sherpa-onnx reads too.")],
-    parts: Annotated[str, typer.Option(help="What to measure.")] = "turns,live,meeting,cost",
-    engine: str = "neural",
-    count: Annotated[int, typer.Option(help="Conversations for each corpus and condition.")] = 16,
-    live_count: Annotated[int, typer.Option(help="How many of them are also streamed.")] = 4,
-    dev: Annotated[bool, typer.Option("--dev", help="For tuning: background speakers, training noises.")] = False,
-) -> None:
-    wanted, chosen = parts.split(","), registry.create(engine, model)
-    noises = data / "noise" / ("train" if dev else "test")
-    # LibriSpeech's background speakers have one recording each, which is too little for a conversation.
-    for corpus in CORPORA[: 2 if dev else None] if {"turns", "live"} & set(wanted) else ():
-        split = make_split(read_corpus(data / corpus / "manifest.csv"), dev=dev)
-        gallery = _gallery(chosen, split)
+@dataclass(frozen=True)
+class Study:
+    data: Path
+    model: Path
+    system: Earmark
+    segmenter: Segmenter
+    corpora: Sequence[Corpus]
+    count: int
+
+    def timeline(self, source: Source, gallery: Gallery, **options: bool) -> list[Turn]:
+        return turns_of(Diarization(segments(source, gallery.engine, segmenter=self.segmenter, **options)), gallery)
+
+    def gallery(self, corpus: Corpus, people: Sequence[int]) -> Gallery:
+        voiceprints = self.system.voiceprints(corpus) if len(people) else []
+        return Gallery(self.system.engine_for(corpus), list(map(str, people)), [voiceprints[each] for each in people])
+
+    def built(self, corpus: Corpus, snr_db: float | None, count: int) -> Iterator[tuple[Conversation, Gallery]]:
+        """Four of twenty enrolled people and a stranger. Two in three are in a room."""
+        noises = corpus.files("noise")
+        for number in range(count):
+            random = np.random.default_rng([NAMES.index(corpus.name), number])
+            stranger, *enrolled = random.permutation(len(corpus.people))[: ENROLLED + 1].tolist()
+            voices = {str(each): _speech(corpus, each) for each in (stranger, *enrolled[:SPEAKING])}
+            talk = discussion(voices, random, room=number % 3 > 0)
+            noisy = talk if snr_db is None else talk.in_noise(noises[number % len(noises)], snr_db)
+            yield noisy, self.gallery(corpus, enrolled)
+
+    def named(self) -> Iterator[str]:
         for snr_db in SNRS_DB:
-            built = list(conversations(split, count, noises=noises, snr_db=snr_db))
-            label = f"{corpus}, {'clean' if snr_db is None else f'{snr_db} dB'}"
-            if "turns" in wanted:
-                print(f"{label}: {_turn_errors(built, gallery)}", flush=True)
-            if "live" in wanted:
-                print(f"{label}, live: {_live(built[:live_count], gallery)}", flush=True)
-    if "meeting" in wanted:
-        _meeting(data / "meeting", chosen)
-    if "cost" in wanted:
+            shares = []
+            for corpus in self.corpora:
+                built = list(self.built(corpus, snr_db, self.count))
+                found = ordered_map(lambda each: self.timeline(each[0].audio, each[1]), built)
+                errors = sum(
+                    (naming_errors(a.turns, b, g.names) for (a, g), b in zip(built, found, strict=True)), Counter()
+                )
+                lost = errors["missed detection"] + errors["confusion"]
+                shares.append((lost / errors["total"], errors["stranger named"] / errors["stranger"]))
+                yield (
+                    f"{corpus.name}, {_noise(snr_db)}: {described(errors)} of {errors['total'] / 60:.0f} min; "
+                    f"missed or misnamed {shares[-1][0]:.1%}; strangers' speech named {shares[-1][1]:.1%}"
+                )
+            yield "mean: missed or misnamed {:.1%}; strangers' speech named {:.1%}".format(*np.mean(shares, axis=0))
+
+    def real(self) -> Iterator[str]:
+        """With nobody enrolled, and the engine as it ships."""
+        nobody = Gallery(registry.create(self.system.name, self.model), (), ())
+        files = sorted(each for name in ("conversations", "meeting") for each in (self.data / name).glob("*.flac"))
+        noises = self.corpora[0].files("noise")
+        for snr_db in SNRS_DB:
+            errors: Counter[str] = Counter()
+            for number, file in enumerate(files):
+                talk = Conversation(load(file, rate=RATE_HZ), read_rttm(file.with_suffix(".rttm")))
+                talk = talk if snr_db is None else talk.in_noise(noises[number % len(noises)], snr_db)
+                errors += diarization_errors(talk.turns, self.timeline(talk.audio, nobody))
+            yield f"meetings, {_noise(snr_db)}: {described(errors)}"
+        errors, voices = Counter(), Counter[int]()
+        for file in sorted((self.data / "headsets").glob("*.flac")):
+            found = self.timeline(file, nobody, by_channel=True)
+            errors += diarization_errors(read_rttm(file.with_suffix(".rttm")), found)
+            voices[len({turn.speaker for turn in found})] += 1
+        yield f"headsets, by channel: {described(errors)}; recordings by their number of voices: {dict(voices)}"
+
+    def hours(self) -> Iterator[str]:
+        """Nobody has so much speech, so theirs recurs. The first person is enrolled, and also comes by telephone."""
+        for number, corpus in enumerate(self.corpora):
+            random = np.random.default_rng([len(NAMES), number])
+            people = random.permutation(len(corpus.people))[: len(HOUR_S)].tolist()
+            voices = {str(each): _lasting(_speech(corpus, each), s) for each, s in zip(people, HOUR_S, strict=True)}
+            caller = str(people[0])
+            voices["telephone"] = [telephone(each, rate_hz=RATE_HZ) for each in _lasting(voices[caller], 150)]
+            talk = discussion(voices, random, room=number % 2 == 1, longest_s=3600)
+            found = self.timeline(talk.audio, self.gallery(corpus, people[:1]))
+            calls = [(start_s, end_s, caller) for start_s, end_s, name in talk.turns if name == "telephone"]
+            lost = naming_errors(calls, [each for each in found if each.known], [caller])
+            truth = [(start_s, end_s, caller if name == "telephone" else name) for start_s, end_s, name in talk.turns]
+            yield (
+                f"{corpus.name}: {len(summarise(found))} voices in {talk.audio.duration_s / 60:.0f} min, "
+                f"{described(diarization_errors(truth, found))}; "
+                f"{1 - lost['missed detection'] / lost['total']:.0%} of the telephone speech named"
+            )
+
+    def live(self) -> Iterator[str]:
+        """Over turns in which nobody else speaks."""
+        for snr_db in SNRS_DB:
+            built = [each for corpus in self.corpora for each in self.built(corpus, snr_db, max(self.count // 4, 1))]
+            streams = ordered_map(lambda each: Stream(lambda: each[1], RATE_HZ).feed(each[0].audio.samples), built)
+            delays_s, right, strangers_named = [], [], []
+            for (talk, gallery), updates in zip(built, streams, strict=True):
+                for start_s, end_s, name in talk.turns:
+                    if any(a < end_s - 0.5 and b > start_s + 0.5 and other != name for a, b, other in talk.turns):
+                        continue
+                    during = [each for each in updates if start_s < each.end <= end_s]
+                    settled = [each.result.speaker for each in during if each.end > start_s + LIVE_LIMIT_S]
+                    if name not in gallery.names:
+                        strangers_named += map(bool, settled)
+                    elif end_s - start_s >= LIVE_LIMIT_S:
+                        delays_s.append(next((u.end - start_s for u in during if u.result.speaker == name), np.inf))
+                        right += [each == name for each in settled]
+            yield (
+                f"{_noise(snr_db)}: {np.mean(np.array(delays_s) <= LIVE_LIMIT_S):.0%} of {len(delays_s)} turns named "
+                f"within {LIVE_LIMIT_S:g} s, and {np.mean(right):.0%} of later updates; "
+                f"{np.mean(strangers_named):.1%} of {len(strangers_named)} updates of strangers named"
+            )
+
+    def cost(self) -> Iterator[str]:
+        """Whole processes, with an empty store. The recordings are conversations in noise, repeated."""
+        samples = np.concatenate([talk.audio.samples for talk, _ in self.built(self.corpora[0], 10, 8)])
         with tempfile.TemporaryDirectory(prefix="earmark-benchmark-") as scratch:
-            _cost(Bench(data.absolute(), model.absolute(), Path(scratch), quick=False), engine)
+            path = Path(scratch) / "long.wav"
+            for minutes in LENGTHS_MIN:
+                length = minutes * 60 * RATE_HZ
+                parts = (samples[: length - start] for start in range(0, length, len(samples)))
+                write_blocks(path, parts, rate=RATE_HZ, channels=1)
+                words = ["timeline", path, "--json", "--db", path.with_suffix(".db"), "--engine", self.system.name]
+                before_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+                done = run_python("-m", "earmark", *words, "--model", self.model)
+                cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before_s
+                speeds = (
+                    f"{60 * minutes / done.seconds:.0f} s of audio a second, {60 * minutes / cpu_s:.0f} a CPU second"
+                )
+                yield f"{minutes} min: {speeds}, {done.peak_bytes / 1e6:.0f} MB"
 
 
-def _gallery(engine: Engine, split: Split) -> Gallery:
-    statistics = ordered_map(
-        lambda own: [measure(engine, analyse(hear(each))) for each in own], split.enrolment.values()
-    )
-    return Gallery.from_statistics(engine, dict(zip(split.enrolment, statistics, strict=True)))
+PARTS: dict[str, Callable[[Study], Iterator[str]]] = {
+    each.__name__: each for each in (Study.real, Study.named, Study.hours, Study.live, Study.cost)
+}
 
 
-def _turn_errors(built: Sequence[Conversation], gallery: Gallery) -> str:
-    errors = sum((naming_errors(each.turns, turns(each.audio, gallery), gallery.names) for each in built), Counter())
-    return (
-        f"{described(errors)} of {errors['total'] / 60:.0f} min; "
-        f"{errors['stranger named'] / errors['stranger']:.1%} of strangers' speech named"
-    )
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, help="Holds the corpora, the conversations and noise/.")],
+    model: Annotated[Path, typer.Argument(exists=True, help="An ONNX speaker network.")],
+    parts: Annotated[str, typer.Option(help="What to measure, with commas.")] = ",".join(PARTS),
+    engine: str = "neural",
+    corpora: Annotated[str, typer.Option(help="Those to judge on, with commas.")] = ",".join(NAMES),
+    count: Annotated[int, typer.Option(help="Conversations for each corpus and condition.")] = 16,
+    offline: Annotated[bool, typer.Option("--offline", help="Use the built-in detector as the segmenter.")] = False,
+    shipped: Annotated[bool, typer.Option("--shipped", help="Do not refit with each corpus left out.")] = False,
+    dev: Annotated[bool, typer.Option("--dev", help="For tuning: background speakers, training noises.")] = False,
+    cache: Annotated[Path | None, typer.Option(help="As for benchmarks.accuracy.")] = None,
+) -> None:
+    with tempfile.TemporaryDirectory(prefix="earmark-benchmark-") as scratch:
+        kept = Cache(cache or Path(scratch))
+        kept.folder.mkdir(parents=True, exist_ok=True)
+        system = Earmark(registry.create(engine, model), data, kept, left_out=not shipped)
+        judged = [each for name in corpora.split(",") if (each := Corpus(data, name, 80, dev)).people]
+        study = Study(data, model.absolute(), system, detector if offline else best_segmenter(), judged, count)
+        for part in parts.split(","):
+            for line in PARTS[part](study):
+                print(f"{part}: {line}", flush=True)
 
 
-def _live(built: Sequence[Conversation], gallery: Gallery) -> str:
-    delays_s, strangers_named = [], []
-    for each in built:
-        updates = Stream(lambda: gallery, RATE_HZ).feed(each.audio.samples)
-        for start_s, end_s, name in each.turns:
-            during = [update for update in updates if start_s < update.end <= end_s]
-            if name not in gallery.names:
-                strangers_named += [bool(u.result.speaker) for u in during if u.end > start_s + LIVE_LIMIT_S]
-            elif end_s - start_s >= LIVE_LIMIT_S:
-                delays_s.append(next((u.end - start_s for u in during if u.result.speaker == name), np.inf))
-    return (
-        f"{np.mean(np.array(delays_s) <= LIVE_LIMIT_S):.0%} of {len(delays_s)} turns named within {LIVE_LIMIT_S:g} s, "
-        f"median {np.median(delays_s):.1f} s; {np.mean(strangers_named):.1%} of strangers' updates named"
-    )
+@cache
+def _speech(corpus: Corpus, person: int) -> list[Floats]:
+    return speech_of(corpus.people[person][ENROLMENT_FILES:])
 
 
-def _meeting(folder: Path, engine: Engine) -> None:
-    for labels in sorted(folder.glob("*.rttm")):
-        fields = [line.split() for line in labels.read_text().splitlines()]
-        reference = [(float(each[3]), float(each[3]) + float(each[4]), each[7]) for each in fields]
-        found = turns(labels.with_suffix(".flac"), Gallery(engine, (), ()))
-        for overlap in (False, True):
-            errors = described(diarization_errors(reference, found, overlap=overlap))
-            print(f"{labels.stem}, {'with' if overlap else 'without'} overlapped speech: {errors}")
+def _lasting(takes: Sequence[Floats], seconds: float) -> list[Floats]:
+    repeated = list(takes) * int(seconds * RATE_HZ / sum(map(len, takes)) + 1)
+    return repeated[: np.searchsorted(np.cumsum([len(each) for each in repeated]), seconds * RATE_HZ) + 1]
 
 
-def _cost(bench: Bench, engine: str) -> None:
-    """Whole processes, with an empty store. The recordings are conversations in noise, repeated."""
-    built = list(conversations(bench.split(), 8, noises=bench.data / "noise" / "test", snr_db=10))
-    for minutes in LENGTHS_MIN:
-        path = bench.scratch / "long.wav"
-        write_blocks(path, _repeated(built, minutes * 60 * RATE_HZ), rate=RATE_HZ, channels=1)
-        words = bench.arguments("timeline", path, "--json", "--db", bench.scratch / "none.db", "--engine", engine)
-        _report(f"timeline of {minutes} min", minutes * 60, words)
-    clips = bench.wavs(bench.split().tests[:300])
-    np.save(bench.scratch / "one.npy", np.zeros((1, 192)))
-    peer = [HERE / "sherpa_peer.py", bench.model, bench.scratch / "one.npy", clips[0].parent, worker_count()]
-    _report("sherpa-onnx on short clips", sum(each.stat().st_size for each in clips) / 2 / RATE_HZ, peer)
-
-
-def _repeated(built: Sequence[Conversation], samples: int) -> Iterator[Floats]:
-    for each in cycle(built):
-        yield each.audio.samples[:samples, None]
-        if (samples := samples - len(each.audio.samples)) <= 0:
-            return
-
-
-def _report(work: str, audio_s: float, words: Sequence[object]) -> None:
-    before_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = run_python(*words)
-    cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before_s
-    speeds = f"{audio_s / done.seconds:.0f} s of audio a second, {audio_s / cpu_s:.0f} a CPU second"
-    print(f"{work}: {speeds}, {done.peak_bytes / 1e6:.0f} MB", flush=True)
+def _noise(snr_db: float | None) -> str:
+    return "clean" if snr_db is None else f"{snr_db:g} dB"
 
 
 if __name__ == "__main__":

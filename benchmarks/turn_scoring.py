@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from pyannote.core import Annotation, Segment, Timeline
 from pyannote.metrics.diarization import DiarizationErrorRate
@@ -15,12 +16,20 @@ PARTS = ("missed detection", "false alarm", "confusion")
 Reference = Sequence[tuple[float, float, str]]
 
 
+def read_rttm(path: Path) -> list[tuple[float, float, str]]:
+    lines = map(str.split, path.read_text().splitlines())
+    return [(float(each[3]), float(each[3]) + float(each[4]), each[7]) for each in lines]
+
+
 def naming_errors(reference: Reference, turns: Sequence[Turn], enrolled: Sequence[str]) -> Counter[str]:
     """Seconds of each kind of error, and the "total". A stranger is right under one unknown label, their best."""
     truth, found, whole = _annotations(reference, turns)
     strangers, unknown = truth.subset(set(enrolled), invert=True), found.subset(set(enrolled), invert=True)
-    named = strangers.get_timeline().crop(found.subset(set(enrolled)).get_timeline().support())
-    strangers_s = Counter({"stranger": strangers.get_timeline().duration(), "stranger named": named.duration()})
+    # Where an enrolled person speaks too, a name is no mistake.
+    alone = strangers.get_timeline().extrude(truth.subset(set(enrolled)).get_timeline())
+    alone = DiarizationErrorRate().extrude(whole, truth, collar=COLLAR_S).crop(alone)
+    named = alone.crop(found.subset(set(enrolled)).get_timeline().support())
+    strangers_s = Counter({"stranger": alone.duration(), "stranger named": named.duration()})
     found = found.rename_labels(DiarizationErrorRate().optimal_mapping(strangers, unknown))
     return _seconds(IdentificationErrorRate(collar=COLLAR_S)(truth, found, uem=whole, detailed=True)) + strangers_s
 
@@ -48,4 +57,6 @@ def _annotations(reference: Reference, turns: Sequence[Turn]) -> tuple[Annotatio
 
 
 def _annotation(turns: Iterable[tuple[float, float, str]]) -> Annotation:
-    return Annotation.from_records((Segment(start, end), track, name) for track, (start, end, name) in enumerate(turns))
+    return Annotation.from_records(
+        (Segment(start, end), track, name) for track, (start, end, name) in enumerate(turns)
+    ).support()

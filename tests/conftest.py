@@ -1,8 +1,11 @@
 """Fixtures for every test, and a home folder that is not the user's."""
 
+import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -21,6 +24,7 @@ def pytest_configure(config):
         return
     home = tempfile.TemporaryDirectory(prefix="earmark-tests-")
     config.add_cleanup(home.cleanup)
+    os.environ["TESTS_HUB"] = json.dumps({name: os.environ[name] for name in os.environ if name.startswith("HF_")})
     for name in list(os.environ):
         if name.startswith(("EARMARK_", "HF_", "HUGGINGFACE_", "XDG_")) or name in ("FORCE_COLOR", "GITHUB_ACTIONS"):
             del os.environ[name]
@@ -40,6 +44,27 @@ def shared():
 @pytest.fixture(scope="session")
 def model(shared):
     return shared / "models" / "campplus.onnx"
+
+
+@pytest.fixture(scope="session")
+def segmenter_file(tmp_path_factory):
+    """Fetched from the real hub. It is kept apart, so that other tests use the built-in detector on any machine."""
+    folder, settings = tmp_path_factory.mktemp("hub"), json.loads(os.environ["TESTS_HUB"])
+    environment = {name: value for name, value in os.environ.items() if name != "HF_HUB_OFFLINE"} | settings
+    environment |= {"EARMARK_CACHE": str(folder), "HF_HUB_CACHE": str(folder / "empty")}
+    script = "from earmark.network import hub; print(hub.fetch(hub.SEGMENTER))"
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    if done.returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the hub: {done.stderr.splitlines()[-1]}")
+    return Path(done.stdout.strip())
+
+
+@pytest.fixture(scope="session")
+def segmenter(segmenter_file):
+    from earmark.network.segmenter import SegmenterNetwork
+    from earmark.timeline.segmenters import NeuralSegmenter
+
+    return NeuralSegmenter(SegmenterNetwork(segmenter_file))
 
 
 @pytest.fixture(scope="session")

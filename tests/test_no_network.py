@@ -1,4 +1,4 @@
-"""With the model in place, no command goes online. strace watches, so native code such as ONNX Runtime's counts too."""
+"""With the models in place, no command goes online. strace watches, so native code counts too."""
 
 import os
 import shutil
@@ -21,6 +21,7 @@ identify call.wav --engine svm
 verify ada call.wav
 compare ada1.wav ada2.wav
 timeline call.wav
+cut call.wav ada -o cut.wav
 listen -
 enhance call.wav enhanced.wav
 index recordings
@@ -73,12 +74,20 @@ def hub_url():
         yield f"http://127.0.0.1:{server.getsockname()[1]}"
 
 
-def test_no_command_goes_online_or_leaves_a_tracker_behind(attempts, workspace, model, hub_url, tmp_path):
+def test_no_command_goes_online_or_leaves_a_tracker_behind(
+    attempts, workspace, model, hub_url, tmp_path, segmenter_file
+):
     commands = {name for panel in COMMANDS.values() for name in panel}
     assert commands - {line.partition(" ")[0] for line in SESSION.splitlines()} == LEFT_OUT
-    assert attempts(RUN_SESSION, SESSION, EARMARK_MODEL=str(model), HF_ENDPOINT=hub_url) == []
+    cache = segmenter_file.parents[1]
+    assert attempts(RUN_SESSION, SESSION, EARMARK_MODEL=str(model), HF_ENDPOINT=hub_url, EARMARK_CACHE=cache) == []
     left = [str(path.relative_to(tmp_path)) for path in (tmp_path / "home").rglob("*") if path.is_file()]
     assert [path for path in left if not any(owner in path for owner in ("earmark", "matplotlib", "fontconfig"))] == []
+
+
+def test_a_built_in_engine_fetches_no_segmenter(attempts, workspace, hub_url):
+    session = "timeline call.wav --engine gmm\nindex call.wav --engine gmm"
+    assert attempts(RUN_SESSION, session, HF_ENDPOINT=hub_url, EARMARK_CACHE="empty") == []
 
 
 def test_with_no_model_the_hub_is_tried_once_and_nothing_else(attempts, workspace, hub_url):

@@ -56,7 +56,7 @@ def test_no_command_writes_over_voices_or_recordings_or_in_the_wrong_form(run, w
         "timeline ada2.wav --format csv -o default.db.index": "inputs",
         "timeline ada2.wav --format csv -o ben1.wav": "holds audio",
         "timeline ada2.wav --json -o x.srt": "does not belong",
-        "timeline ada2.wav --transcript words.json -o x.srt": "does not belong",
+        "timeline ada2.wav --transcript words.json --format vtt -o x.srt": "does not belong",
         "enhance ada1.wav ada2.wav": "holds audio",
         "enhance ada1.wav other --force": "database",
     }.items():

@@ -62,7 +62,7 @@ def test_the_index_is_only_read_by_a_search_and_keeps_every_entry_through_a_rebu
         assert "is not there" in str(archive.index().unreadable[0].error)
     assert rows(path, "PRAGMA user_version") == [(INDEX_FORMAT.version,)]
     for old, new in {
-        "* FROM segments": "* FROM segments",
+        "* FROM segments": "id, file, channel, start_s, end_s, profile FROM segments",
         "* FROM roots": "* FROM roots",
         "* FROM sketches": "block, data FROM blocks",
         "path, state FROM files": "path, stamp || ':' || by_channel FROM entries",

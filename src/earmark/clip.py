@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from earmark.arrays import FRAMES_PER_S, Floats, Mask
+from earmark.arrays import FRAMES_PER_S, Floats, Ints, Mask
 from earmark.dsp import restorer
 from earmark.dsp.activity import audible_frames, speech_frames
 from earmark.dsp.filterbank import FRAME_SAMPLES, HOP_SAMPLES, mel_power
@@ -21,6 +21,7 @@ class Clip:
     log_mel: Floats  # (frames, 80), as heard, relative to the clip's mean power
     speech_share: Floats  # (frames, 80), the part of each bin's power that is the foreground voice
     restored: Floats  # (frames, 80), the voice as if recorded clean, up to a constant for each bin
+    speech_probability: Floats  # (frames,)
     speech: Mask  # (frames,)
     quality: Quality
 
@@ -31,7 +32,17 @@ class Clip:
         """A stretch of this clip with its own quality, without analysing it again."""
         part = slice(start_frame, stop_frame)
         samples = self.samples[start_frame * HOP_SAMPLES : (stop_frame - 1) * HOP_SAMPLES + FRAME_SAMPLES]
-        return _assemble(samples, self.log_mel[part], self.speech_share[part], self.restored[part], self.speech[part])
+        return self._part(samples, part, self.speech[part])
+
+    def selection(self, frames: Ints, speech: Mask) -> "Clip":
+        """Like `window`, of any frames, of which these are `speech`."""
+        hops = self.samples[: len(self.speech) * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)[frames]
+        tail = self.samples[(frames[-1] + 1) * HOP_SAMPLES :][: FRAME_SAMPLES - HOP_SAMPLES]
+        return self._part(np.append(hops, tail), frames, speech)
+
+    def _part(self, samples: Floats, frames: slice | Ints, speech: Mask) -> "Clip":
+        heard, share, restored = (each[frames] for each in (self.log_mel, self.speech_share, self.restored))
+        return _assemble(samples, heard, share, restored, self.speech_probability[frames], speech)
 
 
 def analyse(samples: Floats, *, expect_speech: bool = False) -> Clip:
@@ -56,10 +67,12 @@ def analyse(samples: Floats, *, expect_speech: bool = False) -> Clip:
     speech = speech_frames(probability, bass_db(power) if len(power) else 0)
     if expect_speech and speech.sum() < MIN_SPEECH_S * FRAMES_PER_S:
         speech = speech_frames(probability, faint=True)
-    return _assemble(samples, heard, share, restored, speech)
+    return _assemble(samples, heard, share, restored, probability, speech)
 
 
-def _assemble(samples: Floats, heard: Floats, share: Floats, restored: Floats, speech: Mask) -> Clip:
+def _assemble(
+    samples: Floats, heard: Floats, share: Floats, restored: Floats, probability: Floats, speech: Mask
+) -> Clip:
     quality = Quality(0.0, 0.0, 0.0)
     if speech.any():
         power = np.exp(heard)
@@ -69,4 +82,4 @@ def _assemble(samples: Floats, heard: Floats, share: Floats, restored: Floats, s
             bandwidth_hz=bandwidth_hz(power[speech]),
             clipping=clipped_share(samples),
         )
-    return Clip(samples, heard, share, restored, speech, quality)
+    return Clip(samples, heard, share, restored, probability, speech, quality)

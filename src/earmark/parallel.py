@@ -54,7 +54,7 @@ def checkpoint() -> None:
 @contextmanager
 def worker_pool() -> Iterator[ThreadPoolExecutor]:
     """A thread per core. Work that has not started when the block ends is dropped."""
-    with _one_blas_thread():
+    with one_blas_thread():
         pool = ThreadPoolExecutor(worker_count(), "earmark", initializer=setattr, initargs=(_thread, "is_worker", True))
         try:
             yield pool
@@ -81,8 +81,8 @@ def ordered_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> I
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """The limit is process-wide, so the first pool sets it and the last one lifts it."""
+def one_blas_thread() -> Iterator[None]:
+    """Idle BLAS threads spin. The limit is process-wide, so the first holder sets it and the last one lifts it."""
     from threadpoolctl import threadpool_limits
 
     global _blas_holders

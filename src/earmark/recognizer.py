@@ -5,10 +5,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, overload
 
 from earmark.audio import Source
+from earmark.audio.sources import rereadable
+from earmark.audio.writing import Target
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
 from earmark.corpus import Recording
 from earmark.engines import registry
@@ -18,13 +21,16 @@ from earmark.errors import EarmarkError, InputError, StoreError
 from earmark.excerpt import Excerpt
 from earmark.gallery import DEFAULT_TOP, Gallery, checked_rate, compare_clips, measure
 from earmark.gallery.stored import StoredVoiceprints
+from earmark.outputs import check_output
 from earmark.parallel import ordered_map
 from earmark.results import Enrolment, Progress, Result, Speaker, Verification, no_progress
 from earmark.store import Store, StoredRecording
 from earmark.store.calibrations import OwnCalibration, outdated_notice
 from earmark.store.export import export_recordings
 from earmark.store.names import canonical
-from earmark.timeline import Stream, Turn, turns
+from earmark.timeline import Diarization, Stream, Turn, cut, segments, stretches_of, turns_of
+from earmark.timeline.clustering import Count
+from earmark.timeline.segmenters import Segmenter, best_segmenter
 from earmark.training.from_store import calibrate_from_store
 
 PathLike = str | os.PathLike[str]
@@ -56,6 +62,7 @@ class Recognizer:
         self.false_accept = checked_rate(false_accept)
         self._engine, self.model = engine, model
         self.chooses_engine = engine == "auto"
+        self._may_download = engine in ("auto", "neural")
         self._progress = progress or no_progress
         self._lock = threading.RLock()
         self._gallery: tuple[int, Gallery] | None = None  # with the store's generation that it shows
@@ -79,6 +86,11 @@ class Recognizer:
                 if isinstance(self._engine, str):
                     self._engine = registry.create(self._engine, self.model)
         return self._engine
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        """Loaded on first use. Whoever chose a built-in engine is spared the download."""
+        return best_segmenter(download=self._may_download)
 
     @property
     def own_calibration(self) -> OwnCalibration:
@@ -196,11 +208,64 @@ class Recognizer:
         return _compare(self.engine, (first, second), self._calibration(), self._rate(false_accept))
 
     def timeline(
-        self, source: Source, *, channel: int | None = None, by_channel: bool = False, progress: Progress | None = None
+        self,
+        source: Source,
+        *,
+        channel: int | None = None,
+        by_channel: bool = False,
+        speakers: int | None = None,
+        min_speakers: int | None = None,
+        max_speakers: int | None = None,
+        progress: Progress | None = None,
     ) -> list[Turn]:
-        """Who spoke when. It needs no store: voices that are not enrolled become unknown-1, unknown-2 and so on."""
-        rate, report = self.false_accept, progress or self._progress
-        return turns(source, self.gallery(), channel=channel, by_channel=by_channel, false_accept=rate, progress=report)
+        """Who spoke when. It needs no store: the recording's Nth voice, if it is not enrolled, is unknown-N."""
+        self.gallery()  # a faulty store shows before the slow work
+        return self.turns(
+            self.diarize(
+                source,
+                channel=channel,
+                by_channel=by_channel,
+                speakers=speakers,
+                min_speakers=min_speakers,
+                max_speakers=max_speakers,
+                progress=progress,
+            )
+        )
+
+    def diarize(
+        self,
+        source: Source,
+        *,
+        channel: int | None = None,
+        by_channel: bool = False,
+        speakers: int | None = None,
+        min_speakers: int | None = None,
+        max_speakers: int | None = None,
+        progress: Progress | None = None,
+    ) -> Diarization:
+        """The slow part of `timeline`, which does not depend on who is enrolled."""
+        count, report = Count.of(speakers, min_speakers, max_speakers), progress or self._progress
+        found = segments(
+            source,
+            self.engine,
+            segmenter=self.segmenter,
+            channel=channel,
+            by_channel=by_channel,
+            count=count,
+            progress=lambda done_s, total_s: report("Listening", round(done_s), round(total_s)),
+        )
+        return Diarization(found, count)
+
+    def turns(self, diarization: Diarization) -> list[Turn]:
+        """The rest of `timeline`, with the names of those who are enrolled now."""
+        return turns_of(diarization, self.gallery(), false_accept=self.false_accept)
+
+    def cut(self, source: Source, speaker: str, target: Target, *, replace: bool = False) -> float:
+        """Write what one label of the recording's timeline says alone, and return its length in seconds."""
+        with rereadable(source) as opened:
+            if isinstance(target, str | os.PathLike):
+                check_output(target, [source], over_audio=replace)
+            return cut([(opened, stretches_of(self.timeline(opened), speaker))], target, replace=replace)
 
     def stream(self, rate: int) -> Stream:
         """Live identification of mono samples at `rate` hertz."""

@@ -205,8 +205,8 @@ def test_a_large_file_gives_the_same_hits_and_reports_progress_within_it(voices,
             each.index(folder / "talk.wav")
             hits.append(each.search_like(demo_audio("ada", 2)))
     assert hits[0] == hits[1]
-    span = min(hit.start for hit in hits[0]), max(hit.end for hit in hits[0])
-    assert span == pytest.approx(np.cumsum([len(each) / 16_000 for each in turns[:2]]), abs=1.2)
+    start_s, end_s = np.cumsum([len(each) / 16_000 for each in turns[:2]])
+    assert hits[0] and all(start_s < hit.start < hit.end < end_s for hit in hits[0])
     assert 0 < reports[1] < reports[-1] == 1
 
 

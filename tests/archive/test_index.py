@@ -17,10 +17,13 @@ VOICE = np.eye(32)[0]
 
 def scan(path, vectors, *, gap_s=2):
     profiles = [profile(each) for each in vectors]
-    stretches = [Stretch(None, i * (3 + gap_s), i * (3 + gap_s) + 3, encode_profile(p)) for i, p in enumerate(profiles)]
+    stretches = [
+        Stretch(None, i * (3 + gap_s), i * (3 + gap_s) + 3, encode_profile(p), 0) for i, p in enumerate(profiles)
+    ]
     return Scan(
         FileState(path, "0", None, None),
         False,
+        1,
         stretches,
         b"".join(encode_sketch(each.arrays[SKETCH]) for each in profiles),
     )

@@ -29,7 +29,7 @@ def test_from_no_store_to_a_named_transcript(run):
     assert run("timeline", "meeting.mp3", "--enroll", "unknown-1=ada", "--enroll", "unknown-9=x").exit_code == 2
     assert not Path("default.db").exists()
     found = records(run("timeline", "meeting.mp3", "--enroll", "unknown-1=ada", "--enroll", "unknown-2=ben", "--json"))
-    assert [turn["speaker"] for turn in found] == ["ada", "ben", "unknown-1"] * 2
+    assert [turn["speaker"] for turn in found] == ["ada", "ben", "unknown-3"] * 2
     run("timeline", "-", "--transcript", "meeting.srt", "-o", "named.srt", stdin=Path("meeting.mp3").read_bytes())
     assert "ben: I am waiting" in Path("named.srt").read_text()
     run("timeline", "stereo.wav", "--by-channel", "-o", "call.rttm")
@@ -43,6 +43,30 @@ def test_from_no_store_to_a_named_transcript(run):
         False,
         True,
     )
+
+
+def test_summary_and_paragraphs(run):
+    talks = records(run("timeline", "meeting.mp3", "--summary", "--json", "--speakers", 2))
+    assert len(talks) == 2 and sum(each["share"] for each in talks) == pytest.approx(1)
+    assert "Interruptions" in run("timeline", "meeting.mp3", "--summary").stdout
+    run("timeline", "meeting.mp3", "--transcript", "meeting.srt", "-o", "named.txt")
+    assert Path("named.txt").read_text().startswith("unknown-1: I would like to ask about my order.\n\nunknown-2: I am")
+
+
+def test_cutting_from_a_timeline_and_from_hits(run):
+    run("enroll", "ben", "ben1.wav", "ben2.wav")
+    run("index", "meeting.wav")
+    listings = [run(*words, "--json").stdout for words in (("timeline", "meeting.mp3"), ("search", "ben"))]
+    ways = [(["meeting.mp3", "ben"], None), (["ben"], None), (["meeting.mp3", "ben", "--from", "-"], listings[0])]
+    lengths_s = []
+    for words, stdin in (*ways, (["--from", "-"], listings[1])):
+        lengths_s += [records(run("cut", *words, "-o", "out.flac", "--force", "--json", stdin=stdin))[0]["duration_s"]]
+        (result,) = records(run("identify", "out.flac", "--json"))
+        assert (result["speaker"], result["quality"]["several_voices"]) == ("ben", False)
+    assert min(lengths_s) > 0.9 * max(lengths_s)
+    assert "holds audio" in run("cut", "meeting.mp3", "ben", "-o", "ada1.wav").stderr
+    assert "it has unknown-1, ben" in run("cut", "meeting.mp3", "zed", "-o", "new.wav").stderr
+    assert "search --json" in run("cut", "--from", "meeting.srt", "-o", "new.wav").stderr
 
 
 def test_a_mistyped_store_is_reported(run):
@@ -65,6 +89,10 @@ def test_enrolling_from_ranges(run):
         (["-o", "turns.doc"], "--format"),
         (["--picture", "turns.doc"], ".png"),
         (["--json", "--format", "csv"], "choose one"),
+        (["--speakers", "2", "--max-speakers", "3"], "not both"),
+        (["--format", "txt"], "without a transcript"),
+        (["--summary", "-o", "talk.rttm"], "a summary cannot"),
+        (["--transcript", "meeting.srt", "-o", "named.csv"], "a transcript cannot"),
         (["--enroll", "ada"], "unknown-1=ada"),
     ],
 )

@@ -14,7 +14,7 @@ from earmark.errors import ModelError
 from earmark.network import hub
 
 CONTENT = bytes(range(256)) * 1000
-MODEL = dataclasses.replace(hub.DEFAULT, size_bytes=len(CONTENT), sha256=hashlib.sha256(CONTENT).hexdigest())
+MODEL = dataclasses.replace(hub.SPEAKER_NETWORK, size_bytes=len(CONTENT), sha256=hashlib.sha256(CONTENT).hexdigest())
 PINNED_PATH = f"/{MODEL.repository}/resolve/{MODEL.revision}/{MODEL.file}"
 
 
@@ -47,7 +47,8 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(hub, "DEFAULT", MODEL)
+        monkeypatch.setattr(hub, "SPEAKER_NETWORK", MODEL)
+        monkeypatch.setattr(hub, "MODELS", (MODEL,))
         monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
         monkeypatch.delenv("EARMARK_MODEL", raising=False)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()

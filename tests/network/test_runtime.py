@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -168,11 +167,11 @@ def test_a_faulty_cache_is_rebuilt(tmp_path, own_cache, fault):
     (entry,) = own_cache.rglob("*.npz")
     content, held = entry.read_bytes(), cache.read(entry)
     if fault == "other answer":
-        cache.write(entry, replace(held, answer=held.answer[::-1]))
+        cache.write(entry, held | {"answer": held["answer"][::-1]})
     else:
         entry.write_bytes(content[:1000] + (b"" if fault == "cut" else bytes([content[1000] ^ 1]) + content[1001:]))
     np.testing.assert_array_equal(Network(path).embed(frames), expected)
-    np.testing.assert_array_equal(cache.read(entry).answer, held.answer)
+    np.testing.assert_array_equal(cache.read(entry)["answer"], held["answer"])
 
 
 def test_an_unwritable_cache_only_costs_time(tmp_path, own_cache, caplog):

@@ -71,6 +71,20 @@ def test_a_timeline_is_the_librarys_and_its_turns_can_be_enrolled(client):
     assert [each.duration_s for each in client.voices.recordings("cleo")] == [1.5, 2]
 
 
+def test_a_timeline_as_a_file_with_a_transcript_or_as_one_persons_speech(client):
+    files = {"audio": ("talk.wav", wav(conversation(("ada", 3), ("ben", 3))))}
+    assert [
+        each["share"] for each in client.post("/v1/timeline", files=files, data={"speakers": 1}).json()["summary"]
+    ] == [1]
+    assert client.post("/v1/timeline", files=files, data={"format": "rttm"}).text.startswith("SPEAKER talk 1 ")
+    words = {"transcript": b"1\n00:00:01,000 --> 00:00:02,000\nHello\n"}
+    assert client.post("/v1/timeline", files=files | words, data={"format": "txt"}).text == "ada: Hello\n"
+    assert "not a transcript" in client.post("/v1/timeline", files=files | {"transcript": b"?"}).json()["error"]
+    speech = client.post("/v1/cut", files=files, data={"speaker": "ben", "format": "flac"}).content
+    assert speech.startswith(b"fLaC") and client.voices.identify(speech).speaker == "ben"
+    assert client.post("/v1/cut", files=files, data={"speaker": "zed"}).status_code == 404
+
+
 def test_noise_is_added_at_the_snr_asked_for_and_enhancement_takes_some_out(client):
     clean = Audio(demo_audio("ada", 3).samples / 4, 16_000)
     noisy = client.post("/v1/mix", files={"audio": wav(clean)}, data={"snr_db": 3, "kind": "hiss"}).content

@@ -21,7 +21,8 @@ def vectors(path):
 
 def segments(path, engine, **options):
     return [
-        SimpleNamespace(start_s=i, end_s=i + 1, features=each, quality=GOOD) for i, each in enumerate(vectors(path))
+        SimpleNamespace(start_s=i, end_s=i + 1, features=each, quality=GOOD, voice=0, channel=None)
+        for i, each in enumerate(vectors(path))
     ]
 
 

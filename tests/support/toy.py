@@ -74,6 +74,9 @@ class ToyEngine:
     def features(self, clip):
         return {SKETCH: unit(_spectrum(clip) - self._average).astype(np.float32)}
 
+    def pool(self, features, speech_s):
+        return {SKETCH: unit(np.average([each[SKETCH] for each in features], 0, speech_s)).astype(np.float32)}
+
     def statistics(self, clip):
         self.calls["statistics"] += 1
         return self.features(clip)

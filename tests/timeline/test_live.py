@@ -37,6 +37,15 @@ def test_the_size_of_chunks_changes_nothing(talk, gallery):
     assert heard(np.sort(np.random.default_rng(0).integers(len(samples), size=200))) == whole
 
 
+def test_all_that_a_voice_said_counts_and_only_its_own(talk, gallery):
+    audio, script = talk
+    updates = Stream(lambda: gallery, RATE_HZ).feed(audio.samples)
+    first, later = (next(each for each in reversed(updates) if each.end <= script[at][1]) for at in (2, 4))
+    own_s = sum(end_s - start_s for start_s, end_s, name in script if name == "ben")
+    assert later.result.speaker == "ben" and first.result.quality.speech_s < later.result.quality.speech_s < own_s + 1.5
+    assert later.result.quality.speech_s > 4
+
+
 def test_memory_stops_growing():
     gallery = Gallery(ToyEngine(), (), ())
     stream, sizes = Stream(lambda: gallery, RATE_HZ), []

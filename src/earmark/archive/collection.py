@@ -72,7 +72,15 @@ class Archive:
         with workers(cluster) as mapper:
             roots = self._roots_to_scan(named, by_channel)
             self._delete_unfinished_rebuild()
-            return scanning.update(self._index, roots, portable, mapper, self._progress, inherit=by_channel is None)
+            return scanning.update(
+                self._index,
+                roots,
+                portable,
+                self._recognizer.segmenter,
+                mapper,
+                self._progress,
+                inherit=by_channel is None,
+            )
 
     def search(self, name: str, *, false_accept: float = DEFAULT_FALSE_SHARE) -> list[Hit]:
         """Where an enrolled person speaks, surest first. `false_accept` is the share of hits that may be false."""

@@ -20,7 +20,7 @@ from earmark.store.database import Database, Format
 FORMAT = Format(
     noun="index",
     application_id=0x45524D49,
-    steps=tuple(Path(__file__).with_name("schema") / f"{version}.sql" for version in (1, 2)),
+    steps=tuple(Path(__file__).with_name("schema") / f"{version}.sql" for version in (1, 2, 3)),
     how_to_create="make one with `earmark index FOLDER`",
 )
 _ENGINE = "(SELECT id FROM engines WHERE key = ?)"
@@ -35,6 +35,7 @@ class Stretch(NamedTuple):
     start_s: float
     end_s: float
     profile: bytes
+    voice: int | None  # its number within the file
 
 
 class FileState(NamedTuple):
@@ -50,6 +51,7 @@ class Scan:
 
     file: FileState
     by_channel: bool
+    segmenter: int  # its rank
     stretches: list[Stretch]
     sketches: bytes
 
@@ -60,6 +62,7 @@ class Entry(NamedTuple):
     id: int
     engine_key: str
     by_channel: bool
+    segmenter: int
     file: FileState
 
 
@@ -136,7 +139,7 @@ class Index:
 
     def entries(self, below: str | None = None) -> list[Entry]:
         """All, or those at or below a path."""
-        query = """SELECT entries.id, key, by_channel, path, stamp, digest, device
+        query = """SELECT entries.id, key, by_channel, segmenter, path, stamp, digest, device
             FROM entries JOIN engines ON engines.id = engine"""
         with self.reading() as connection:
             rows = (
@@ -145,8 +148,8 @@ class Index:
                 else connection.execute(query)
             )
             return [
-                Entry(number, key, bool(by_channel), FileState(os.fsdecode(path), *state))
-                for number, key, by_channel, path, *state in rows
+                Entry(number, key, bool(by_channel), segmenter, FileState(os.fsdecode(path), *state))
+                for number, key, by_channel, segmenter, path, *state in rows
             ]
 
     def add(self, scans: Sequence[Scan], engine: Engine) -> None:
@@ -199,7 +202,7 @@ class Index:
 
     def stretches(self, ids: Sequence[int], engine: Engine) -> list[tuple[int, str, Stretch]]:
         """Those of the ids that are segments of this engine, each with its file's path."""
-        query = f"""SELECT segments.id, path, channel, start_s, end_s, profile
+        query = f"""SELECT segments.id, path, channel, start_s, end_s, profile, voice
             FROM segments CROSS JOIN entries ON entries.id = file
             WHERE segments.id IN (SELECT value FROM json_each(?)) AND engine = {_ENGINE}"""
         with self.reading() as connection:
@@ -210,11 +213,21 @@ class Index:
 def _insert(connection: sqlite3.Connection, sketches: SketchWriter, scan: Scan, engine_id: int) -> None:
     first = connection.execute("SELECT coalesce(max(id) + 1, 0) FROM segments").fetchone()[0]
     count, speech_s = len(scan.stretches), sum(each.end_s - each.start_s for each in scan.stretches)
-    row = os.fsencode(scan.file.path), engine_id, scan.by_channel, *scan.file[1:], speech_s, first, count
-    entry = connection.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    row = (
+        os.fsencode(scan.file.path),
+        engine_id,
+        scan.by_channel,
+        *scan.file[1:],
+        speech_s,
+        first,
+        count,
+        scan.segmenter,
+    )
+    entry = connection.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
     rows = ((number, entry, *each) for number, each in enumerate(scan.stretches, first))
-    connection.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)", rows)
-    sketches.write(engine_id, first, count, scan.sketches)
+    connection.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    if scan.sketches:  # none where everything was overlapped
+        sketches.write(engine_id, first, count, scan.sketches)
     connection.execute(_COUNT, (1, count, speech_s, engine_id))
 
 

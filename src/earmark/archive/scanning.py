@@ -5,9 +5,11 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from earmark.archive.index import Index, Root, Scan, Stretch
 from earmark.archive.survey import Job, PresentFile, Update, survey
-from earmark.audio import channel_count, describe
+from earmark.audio import channel_count
 from earmark.cluster import Mapper, PortableEngine
 from earmark.engines.base import SKETCH
 from earmark.errors import AudioError, EarmarkError, LimitError, Refusal
@@ -17,6 +19,7 @@ from earmark.store import Profile
 from earmark.store.batches import save_in_batches
 from earmark.store.encoding import encode_profile, encode_sketch
 from earmark.timeline import segments
+from earmark.timeline.segmenters import Segmenter, best_segmenter, detector, rank_of
 
 # Smaller files get a core each. A larger one gets all cores, and can be interrupted at any point.
 LARGE_FILE_BYTES = 2 << 20
@@ -24,24 +27,30 @@ _TASK = "Indexing"
 
 
 def update(
-    index: Index, roots: Sequence[Root], portable: PortableEngine, mapper: Mapper, progress: Progress, *, inherit: bool
+    index: Index,
+    roots: Sequence[Root],
+    portable: PortableEngine,
+    segmenter: Segmenter,
+    mapper: Mapper,
+    progress: Progress,
+    *,
+    inherit: bool,
 ) -> Update:
     """Unreadable files are not kept, so each run tries them, and lists them, again."""
     done = Update()
     present = [root for root in roots if Path(root.path).exists()]
     index.save_roots(root._replace(finished=False) for root in present)
-    jobs = survey(index, roots, portable.engine.key, done, inherit=inherit)
+    jobs = survey(index, roots, portable.engine.key, rank_of(segmenter), done, inherit=inherit)
     total_bytes, done_bytes = sum(job.size_bytes for job in jobs), 0
+    scan_one = partial(_scan, portable, segmenter is not detector)
 
     def scan_with_all_cores(job: Job) -> Scan | EarmarkError:
-        return _scan(
-            portable, job, lambda share: progress(_TASK, done_bytes + int(share * job.size_bytes), total_bytes)
-        )
+        return scan_one(job, lambda share: progress(_TASK, done_bytes + int(share * job.size_bytes), total_bytes))
 
     def scans() -> Iterator[Scan]:
         nonlocal done_bytes
         large = sum(job.size_bytes > LARGE_FILE_BYTES for job in jobs) if mapper is ordered_map else 0
-        results = chain(map(scan_with_all_cores, jobs[:large]), mapper(partial(_scan, portable), jobs[large:]))
+        results = chain(map(scan_with_all_cores, jobs[:large]), mapper(scan_one, jobs[large:]))
         for job, scan in zip(jobs, results, strict=True):
             if isinstance(scan, Scan):
                 done.changed += job.replaces
@@ -65,20 +74,29 @@ def update(
     return done
 
 
-def _scan(portable: PortableEngine, job: Job, report: Callable[[float], None] | None = None) -> Scan | EarmarkError:
+def _scan(
+    portable: PortableEngine, with_network: bool, job: Job, report: Callable[[float], None] | None = None
+) -> Scan | EarmarkError:
     """Scan one file, here or on a cluster's worker. With `report`, which hears the share done, it takes all cores."""
-    stretches, sketches = [], []
+    segmenter = best_segmenter() if with_network else detector
     try:
         state = PresentFile(job.path).state
-        count = channel_count(job.path) if job.by_channel else 1
-        duration_s = describe(job.path).duration_s if report else None
-        for channel in range(count) if count > 1 else [None]:
-            for each in segments(job.path, portable.engine, channel=channel, parallel=report is not None):
-                profile = encode_profile(Profile(each.features, each.quality))
-                stretches.append(Stretch(channel, each.start_s, each.end_s, profile))
-                sketches.append(encode_sketch(each.features[SKETCH]))
-                if report and duration_s:
-                    report(((channel or 0) + min(each.end_s / duration_s, 1)) / count)
+        found = segments(
+            job.path,
+            portable.engine,
+            segmenter=segmenter,
+            by_channel=job.by_channel and channel_count(job.path) > 1,
+            parallel=report is not None,
+            progress=lambda done_s, total_s: report(done_s / total_s) if report and total_s else None,
+        )
     except (AudioError, LimitError) as error:
         return error
-    return Scan(state, job.by_channel, stretches, b"".join(sketches))
+    stretches = [
+        Stretch(
+            each.channel, each.start_s, each.end_s, encode_profile(Profile(each.features, each.quality)), each.voice
+        )
+        for each in found
+    ]
+    vacant = np.zeros(max((len(each.features[SKETCH]) for each in found if each.features), default=0))
+    sketches = b"".join(encode_sketch(each.features.get(SKETCH, vacant)) for each in found)
+    return Scan(state, job.by_channel, rank_of(segmenter), stretches, sketches)

@@ -1,22 +1,27 @@
 """Find one voice in an index: sketches rank every segment, and the engine scores them from the top."""
 
+import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from earmark.archive.index import Index
+from earmark.audio import Source
 from earmark.gallery import Gallery
 from earmark.quality import Quality
 from earmark.store.encoding import decode_profile
+from earmark.timeline import Stretch
 
 DEFAULT_FALSE_SHARE = 0.1
 # Only so many hits per hour of speech lower the threshold. By default, that caps false hits at one an hour.
 _HITS_PER_HOUR = 10
 JOIN_GAP_S = 1.0
 _BATCH = 1024
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +41,18 @@ class Hit:
         )
 
 
+def stretches_of(hits: Iterable[Hit]) -> list[tuple[Source, list[Stretch]]]:
+    """File by file, for `cut`. Files that are away are left out, with a notice."""
+    files: dict[str, list[Stretch]] = {}
+    for hit in sorted(hits, key=lambda each: each.file):
+        files.setdefault(hit.file, []).append(Stretch(hit.start, hit.end, hit.channel))
+    for file in [each for each in files if not os.path.exists(each)]:  # noqa: PTH110
+        logger.warning("%s is not there, so its %d hits are left out", file, len(files.pop(file)))
+    return list(files.items())
+
+
 class _Candidate(NamedTuple):
     hit: Hit
-    number: int  # the segment's id
     quality: Quality
 
 
@@ -78,12 +92,13 @@ def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_C
     order = np.argsort(-likeness)
     for start in range(0, len(order), _BATCH):
         rows = index.stretches(ids[order[start : start + _BATCH]].tolist(), gallery.engine)
-        profiles = [decode_profile(stretch.profile) for _, _, stretch in rows]
+        heard = [(row, profile) for row in rows if (profile := decode_profile(row[2].profile)).arrays]  # not overlapped
+        rows, profiles = [row for row, _ in heard], [profile for _, profile in heard]
         llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])
         own = np.where(llrs[:, column] == llrs.max(axis=1), llrs[:, column], -np.inf).tolist()
         yield [
-            _Candidate(Hit(path, stretch.start_s, stretch.end_s, llr, stretch.channel), number, profile.quality)
-            for (number, path, stretch), profile, llr in zip(rows, profiles, own, strict=True)
+            _Candidate(Hit(path, stretch.start_s, stretch.end_s, llr, stretch.channel), profile.quality)
+            for (_, path, stretch), profile, llr in zip(rows, profiles, own, strict=True)
             if llr > 0 and profile.quality.has_speech
         ]
 
@@ -91,12 +106,13 @@ def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_C
 def _joined(candidates: list[_Candidate]) -> list[Hit]:
     """Neighbouring segments make one hit, as sure as the surest of them."""
     hits: list[Hit] = []
-    previous = None
-    for hit, number, _ in sorted(candidates, key=lambda each: each.number):
-        follows = previous == (hit.file, hit.channel, number - 1) and hit.start - hits[-1].end <= JOIN_GAP_S
-        if follows:
-            hits[-1] = replace(hits[-1], end=hit.end, llr=max(hits[-1].llr, hit.llr))
+    for hit in sorted((each.hit for each in candidates), key=lambda each: (each.file, each.channel or 0, each.start)):
+        if (
+            hits
+            and (hits[-1].file, hits[-1].channel) == (hit.file, hit.channel)
+            and hit.start - hits[-1].end <= JOIN_GAP_S
+        ):
+            hits[-1] = replace(hits[-1], end=max(hits[-1].end, hit.end), llr=max(hits[-1].llr, hit.llr))
         else:
             hits.append(hit)
-        previous = hit.file, hit.channel, number
     return hits

@@ -71,7 +71,9 @@ def deciding_root(path: str, roots: Mapping[str, Root]) -> Root:
     return next(filter(None, above), Root(path, False, False))
 
 
-def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update, *, inherit: bool) -> list[Job]:
+def survey(
+    index: Index, roots: Sequence[Root], engine_key: str, segmenter: int, done: Update, *, inherit: bool
+) -> list[Job]:
     """The files to scan, largest first. Moves are recorded, and what is gone or out of date leaves, at once.
 
     With `inherit`, a moved file whose channels were taken apart brings that setting with it.
@@ -107,7 +109,10 @@ def survey(index: Index, roots: Sequence[Root], engine_key: str, done: Update, *
             settings[root.path] = inherited[root.path] = root
         by_channel = deciding_root(path, settings).by_channel
         stale += [each for each in entries if each not in kept]
-        if any((each.engine_key, each.by_channel) == (engine_key, by_channel) for each in kept):
+        if any(
+            (each.engine_key, each.by_channel) == (engine_key, by_channel) and each.segmenter >= segmenter
+            for each in kept
+        ):
             done.moved += bool(origin)
             done.unchanged += not origin
         else:

@@ -39,9 +39,13 @@ def write_blocks(target: Target, blocks: Iterable[Floats], *, rate: int, channel
         _encode(file.fileno(), blocks, rate, channels, Path(target).suffix)
 
 
-def _encode(file: IO[bytes] | int, blocks: Iterable[Floats], rate: int, channels: int, suffix: str) -> None:
+def check_suffix(suffix: str) -> None:
     if suffix.lower() not in WRITTEN_AS:
         raise AudioError(f"cannot write audio as '{suffix}': choose from {', '.join(WRITTEN_AS)}")
+
+
+def _encode(file: IO[bytes] | int, blocks: Iterable[Floats], rate: int, channels: int, suffix: str) -> None:
+    check_suffix(suffix)
     container, coding = WRITTEN_AS[suffix.lower()]
     own = os.dup(file) if isinstance(file, int) else file  # libsndfile closes a descriptor even when it fails
     try:

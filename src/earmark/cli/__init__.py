@@ -24,6 +24,7 @@ COMMANDS = {
     },
     "Recordings": {
         "timeline": "timeline:timeline",
+        "cut": "cut:cut",
         "listen": "listen:listen",
         "enhance": "enhance:enhance",
         "index": "archive:index",

@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 
 FALSE_SHARE = 0.1  # the library's default, which cannot be imported without NumPy
 
-IndexFile = Annotated[
-    Path | None, typer.Option("--index", help="The index. Default: beside the store, its name plus .index.")
-]
-
 
 def index(
     folders: Annotated[
@@ -32,7 +28,7 @@ def index(
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Erase these folders or files from the index.")] = False,
     delete: Annotated[bool, typer.Option("--delete", help="Delete the whole index.")] = False,
-    index_file: IndexFile = None,
+    index_file: options.IndexFile = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
     db: options.Db = None,
@@ -79,7 +75,7 @@ def search(
     channel: options.Channel = None,
     start: options.Start = None,
     end: options.End = None,
-    index_file: IndexFile = None,
+    index_file: options.IndexFile = None,
     json: options.Json = False,
     db: options.Db = None,
     engine: options.Engine = "auto",

@@ -1,12 +1,17 @@
-"""models: which engines and networks are at hand, and fetching the default network."""
+"""models: which engines and networks are at hand, and fetching the models."""
 
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from earmark.cli import options
+from earmark.cli.failures import ERROR
 from earmark.cli.output import notice, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from earmark.network.hub import HubModel
 
 app = typer.Typer()
 
@@ -15,7 +20,7 @@ app = typer.Typer()
 def models(
     context: typer.Context, json: options.Json = False, model: options.Model = None, db: options.Db = None
 ) -> None:
-    """List the engines, the speaker network and the calibration that each uses, or fetch the network.
+    """List the engines, the speaker network and the calibration that each uses, or fetch the models.
 
     Examples:
       earmark models
@@ -33,25 +38,32 @@ def list_models(json: options.Json = False, model: options.Model = None, db: opt
     from earmark.engines import registry
     from earmark.network import hub
 
-    default = hub.DEFAULT
-    if named := hub.named_model(model):
-        state, path = "your file" if named.is_file() else "not found", named
-    elif default.is_fetched:
-        state, path = "fetched", default.path
+    default = hub.SPEAKER_NETWORK
+    if path := hub.named_model(model):
+        rows = [("neural", "your file" if path.is_file() else "not found", str(path))]
     else:
-        failure = hub.recent_failure(default)
-        state, path = f"not fetched: {failure}" if failure else "fetched on first use", None
-    source = str(path) if path else f"{default.repository} ({default.size_bytes / 1e6:.0f} MB, {default.licence})"
-    rows = [("neural", state, source)]
+        rows, path = [("neural", *_status(default))], default.path if default.is_fetched else None
     rows += [(name, "built in", "") for name in registry.NAMES if name not in ("auto", "neural")]
     calibrations = _calibrations(db, path if path and path.is_file() else None)
+    status, source = _status(hub.SEGMENTER)
     if json:
-        for engine, status, network in rows:
-            print_json(
-                {"engine": engine, "status": status, "model": network or None, "calibration": calibrations.get(engine)}
-            )
+        for engine, state, network in rows:
+            row = {"engine": engine, "status": state, "model": network or None, "calibration": calibrations.get(engine)}
+            print_json(row | {"segmenter": status})
     else:
         print_table(["Engine", "Status", "Model", "Calibration"], [(*row, calibrations.get(row[0])) for row in rows])
+        say(f"Segmenter, for timelines: {status}; {source}")
+
+
+def _status(model: "HubModel") -> tuple[str, str]:
+    """And where the model is."""
+    from earmark.network import hub
+
+    if model.is_fetched:
+        return "fetched", str(model.path)
+    failure = hub.recent_failure(model)
+    status = f"not fetched: {failure}" if failure else "fetched on first use"
+    return status, f"{model.repository} ({model.size_bytes / 1e6:.0f} MB, {model.licence})"
 
 
 def _calibrations(db: Path | None, network: Path | None) -> dict[str, str]:
@@ -65,7 +77,7 @@ def _calibrations(db: Path | None, network: Path | None) -> dict[str, str]:
     found = dict.fromkeys(registry.NAMES, "shipped")
     with closing(Store(db)) as store:
         own = {subject_of(key).partition("/")[0] for key in store.calibrations()} if db or store.exists() else set()
-        for name in own & set(found) | ({"neural"} if network not in (None, hub.DEFAULT.path) else set()):
+        for name in own & set(found) | ({"neural"} if network not in (None, hub.SPEAKER_NETWORK.path) else set()):
             if name == "neural" and network is None:
                 del found[name]
                 continue
@@ -85,7 +97,15 @@ def _calibrations(db: Path | None, network: Path | None) -> dict[str, str]:
 
 @app.command()
 def fetch() -> None:
-    """Download the default speaker network now, and check it against its pinned SHA-256."""
+    """Download the default speaker network and the segmenter now, and check each against its pinned SHA-256."""
     from earmark.network import hub
 
-    say(hub.fetch(hub.DEFAULT))
+    failed = False
+    for model in hub.MODELS:
+        try:
+            say(hub.fetch(model))
+        except hub.ModelUnavailableError as error:
+            notice(f"error: {error}")
+            failed = True
+    if failed:
+        raise typer.Exit(ERROR)

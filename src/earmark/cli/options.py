@@ -47,6 +47,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per li
 Channel = Annotated[
     int | None, typer.Option("--channel", min=0, metavar="N", help="Use one channel (0 is left), not their mix.")
 ]
+ByChannel = Annotated[bool, typer.Option("--by-channel", help="Take each channel of a call on its own.")]
+Speakers = Annotated[int | None, typer.Option("--speakers", min=1, metavar="N", help="How many people speak.")]
+MinSpeakers = Annotated[int | None, typer.Option("--min-speakers", min=1, metavar="N", help="At least so many speak.")]
+MaxSpeakers = Annotated[int | None, typer.Option("--max-speakers", min=1, metavar="N", help="At most so many speak.")]
+IndexFile = Annotated[
+    Path | None, typer.Option("--index", help="The index. Default: beside the store, its name plus .index.")
+]
 Start = Annotated[
     float | None, typer.Option("--start", parser=seconds, metavar="TIME", help="Start here: 75.5 or 1:15.5.")
 ]

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from earmark.recognizer import Recognizer
     from earmark.timeline import Turn
 
-Form = Literal["json", "rttm", "csv", "vtt", "audacity"]
+Form = Literal["json", "rttm", "csv", "vtt", "srt", "txt", "audacity"]
+_FORM_OF_SUFFIX = {".jsonl": "json", **{f".{form}": form for form in ("json", "rttm", "csv", "vtt", "srt", "txt")}}
 
 
 def timeline(
@@ -23,8 +24,11 @@ def timeline(
     json: options.Json = False,
     form: Annotated[Form | None, typer.Option("--format", help="Write this in place of a table.")] = None,
     transcript: Annotated[
-        Path | None, typer.Option(help="Write this SRT, WebVTT or Whisper JSON transcript back with names.")
+        Path | None, typer.Option(help="Write this SRT, WebVTT or Whisper JSON transcript with names.")
     ] = None,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Give each person's talk time, share, turns and interruptions.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="Write to this file, by default in the form of its ending.")
     ] = None,
@@ -35,32 +39,35 @@ def timeline(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="With --enroll: take a voice that enrolment doubts.")] = False,
     channel: options.Channel = None,
-    by_channel: Annotated[bool, typer.Option("--by-channel", help="Take each channel of a call on its own.")] = False,
+    by_channel: options.ByChannel = False,
+    speakers: options.Speakers = None,
+    min_speakers: options.MinSpeakers = None,
+    max_speakers: options.MaxSpeakers = None,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
     db: options.Db = None,
     engine: options.Engine = "auto",
     model: options.Model = None,
 ) -> None:
-    """Tell who spoke when. Voices that are not enrolled become unknown-1, unknown-2 and so on.
+    """Tell who spoke when. The recording's Nth voice, if it is not enrolled, is unknown-N.
 
     Examples:
       earmark timeline meeting.mp3
+      earmark timeline meeting.mp3 --speakers 3 --summary
       earmark timeline meeting.mp3 -o meeting.rttm --picture meeting.png
-      earmark timeline meeting.mp3 --transcript meeting.srt -o named.srt
+      earmark timeline meeting.mp3 --transcript meeting.srt -o named.txt
       earmark timeline meeting.mp3 --enroll unknown-1=ada --enroll unknown-2=ben
     """
     from earmark.archive import index_path
     from earmark.atomic import write_text
     from earmark.outputs import check_output
-    from earmark.timeline import formats, transcripts
     from earmark.timeline import picture as pictures
+    from earmark.timeline.reports import Report
 
-    if sum(map(bool, (json and form != "json", form, transcript))) > 1:
-        raise InputError("choose one of --json, --format and --transcript")
-    chosen = "json" if json else form or (formats.FORM_OF_SUFFIX.get(out.suffix.lower()) if out else None)
-    if out and not (chosen or transcript):
-        raise InputError(f"give --format, or end the name {out} in {', '.join(formats.FORM_OF_SUFFIX)}")
-    words = transcripts.Transcript(transcript) if transcript else None
+    if json and form not in (None, "json"):
+        raise InputError("choose one of --json and --format")
+    report = Report.of(_form("json" if json else form, out, bool(transcript)), transcript=transcript, summary=summary)
+    if out and not report.form:
+        raise InputError(f"give --format, or end the name {out} in {', '.join(_FORM_OF_SUFFIX)}")
     names, source = _names_of_labels(enroll or []), options.source_of(file)
     title = "stdin" if file == options.STDIN else printable(Path(file).stem)
     if picture:
@@ -71,32 +78,41 @@ def timeline(
         for target in filter(None, (out, picture)):
             check_output(target, [file, transcript, voices.store.path, index_path(voices.store.path), model])
         if out:
-            _check_ending(out, words.form if words else chosen)
+            _check_ending(out, report.form)
         if db and not (names or voices.store.exists()):
             notice(f"there is no store at {db}, so no voice gets a name")
-        turns = voices.timeline(source, channel=channel, by_channel=by_channel)
+        found = voices.diarize(
+            source,
+            channel=channel,
+            by_channel=by_channel,
+            speakers=speakers,
+            min_speakers=min_speakers,
+            max_speakers=max_speakers,
+        )
         if names:
-            _enrol(voices, source, turns, names, channel, force=force)
-            turns = voices.timeline(source, channel=channel, by_channel=by_channel)
-    text = words.named(turns) if words else formats.render(turns, chosen, title) if chosen else None
-    if text is None:
-        _print(turns, by_channel=by_channel)
+            _enrol(voices, source, voices.turns(found), names, channel, force=force)
+        turns = voices.turns(found)
+    if not report.form:
+        _print(turns, by_channel=by_channel, summary=summary)
     elif out:
-        write_text(out, text)
+        write_text(out, report.text(turns, title))
     else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.write(report.text(turns, title).encode(errors="replace"))
         sys.stdout.flush()
     if picture:
         pictures.draw(turns, picture, title=title)
 
 
+def _form(chosen: str | None, out: Path | None, has_transcript: bool) -> str | None:
+    form = chosen or (_FORM_OF_SUFFIX.get(out.suffix.lower()) if out else None)
+    return "audacity" if form == "txt" and not (chosen or has_transcript) else form
+
+
 def _check_ending(out: Path, form: str | None) -> None:
     """Any text may go into a .txt file, or one whose ending means nothing here."""
     from earmark.audio.finding import AUDIO_SUFFIX
-    from earmark.timeline.formats import FORM_OF_SUFFIX
 
-    promised = (FORM_OF_SUFFIX | {".srt": "srt", ".txt": form}).get(out.suffix.lower(), form)
-    if promised != form or AUDIO_SUFFIX.fullmatch(out.suffix):
+    if _FORM_OF_SUFFIX.get(out.suffix.lower(), form) not in (form, "txt") or AUDIO_SUFFIX.fullmatch(out.suffix):
         raise InputError(f"the output is {form}, which does not belong in a file that ends in {out.suffix}")
 
 
@@ -135,22 +151,28 @@ def _enrol(
             added[label] = voices.enroll(name, *clips[label], force=force).added
         except EnrolmentError as error:
             refused += [Refusal(label, EnrolmentError(f"{label}: {each.error}")) for each in error.refused]
-    if refused:  # all or none, so that the labels mean the same voices on the next try
+    if refused:  # all or none, so that the same command can be tried again
         for name, held in before.items():
             for recording_id in _recording_ids(voices, name) - held:
                 voices.drop(name, recording_id)
         raise error_of(refused)
     for label, name in names.items():
-        notice(f"{count(added[label], 'recording')} of {label} added to {name}; the unknown labels are numbered anew")
+        notice(f"{count(added[label], 'recording')} of {label} added to {name}")
 
 
 def _recording_ids(voices: "Recognizer", name: str) -> set[int]:
     return {each.id for each in voices.recordings(name)} if voices.store.exists() and voices.store.find(name) else set()
 
 
-def _print(turns: list["Turn"], *, by_channel: bool) -> None:
+def _print(turns: list["Turn"], *, by_channel: bool, summary: bool) -> None:
+    from earmark.timeline import summarise
+
     if not turns:
         say("No speech.")
+        return
+    if summary:
+        talks = [[t.speaker, clock(t.speech_s), f"{t.share:.0%}", t.turns, t.interruptions] for t in summarise(turns)]
+        print_table(["Speaker", "Talk time", "Share", "Turns", "Interruptions"], talks)
         return
     rows: list[list[object]] = [
         [clock(turn.start), clock(turn.end), turn.speaker, None if turn.llr is None else f"{turn.llr:.1f}"]

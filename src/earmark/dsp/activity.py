@@ -1,8 +1,9 @@
 """Which frames hold speech."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from earmark.arrays import Floats, Mask
+from earmark.arrays import Floats, Ints, Mask
 
 _INAUDIBLE_DB = -75  # under the loudest frame
 _SMOOTHING_FRAMES = 9
@@ -24,6 +25,22 @@ def audible_frames(power: Floats) -> Mask:
 def moving_sum(values: Floats | Mask, frames: int) -> Floats:
     """The sum over an odd number of frames centred on each one."""
     return np.convolve(values, np.ones(frames, np.float32))[frames // 2 :][: len(values)]
+
+
+def moving_mean(values: Floats | Mask, frames: int) -> Floats:
+    """Over those of an odd number of frames, centred on each one, that exist."""
+    return moving_sum(values, frames) / moving_sum(np.ones(len(values), np.float32), frames)
+
+
+def moving_max(values: Floats, frames: int) -> Floats:
+    return sliding_window_view(np.pad(values, frames // 2, "edge"), frames).max(axis=1)
+
+
+def runs(mask: Mask, bridged_frames: int = 0) -> Ints:
+    """(runs, 2): where each run of true frames starts and stops. A gap of up to `bridged_frames` ends none."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    gaps = np.flatnonzero(edges[2::2] - edges[1:-1:2] <= bridged_frames)
+    return np.delete(edges, [2 * gaps + 1, 2 * gaps + 2]).reshape(-1, 2)
 
 
 def speech_frames(probability: Floats, bass_db: float = 0, *, faint: bool = False) -> Mask:

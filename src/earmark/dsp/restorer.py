@@ -10,6 +10,7 @@ import onnxruntime
 
 from earmark.arrays import PARAMETERS, Floats
 from earmark.dsp.filterbank import BINS
+from earmark.inference import open_session
 
 WEIGHTS = PARAMETERS / "restorer.onnx"
 # Below this share of the clip's mean power a bin holds only rounding noise, which differs between file formats.
@@ -37,9 +38,7 @@ def version() -> str:
 
 @cache
 def _session() -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(WEIGHTS, options, providers=["CPUExecutionProvider"])
+    return open_session(WEIGHTS.read_bytes())
 
 
 def _sigmoid(logits: Floats) -> Floats:

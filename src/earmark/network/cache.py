@@ -1,31 +1,21 @@
-"""Keep a prepared network in the user's cache folder. Nothing here is precious: any fault means preparing it again."""
+"""Keep prepared networks in the user's cache folder. Nothing here is precious: any fault means preparing them again."""
 
 import hashlib
 import logging
 import platform
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from earmark.arrays import Floats
-from earmark.dsp.filterbank import Window
+from earmark.arrays import Arrays
+from earmark.atomic import replacing
+from earmark.errors import InputError
 from earmark.network.hub import cache_folder
 
-PREPARATION_VERSION = 1  # raise it with any change to what `prepare` makes
+PREPARATION_VERSION = 1  # raise it with any change to what is prepared
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Prepared:
-    model: bytes
-    optimised: bool
-    window: Window
-    name: str  # empty for a network that earmark does not know
-    answer: Floats  # what `model` made of the probe when it was checked
 
 
 def entry(model_digest: str) -> Path:
@@ -34,21 +24,18 @@ def entry(model_digest: str) -> Path:
     return cache_folder() / "networks" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
 
 
-def read(path: Path) -> Prepared | None:
+def read(path: Path) -> Arrays | None:
     try:
         with path.open("rb") as file, np.load(file) as held:  # the archive's checksums catch damage
-            facts = (held[name].item() for name in ("optimised", "window", "name"))
-            return Prepared(held["model"].tobytes(), *facts, answer=held["answer"])  # type: ignore[misc]
+            return dict(held)
     except Exception:
         return None
 
 
-def write(path: Path, prepared: Prepared) -> None:
+def write(path: Path, arrays: Arrays) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch) / path.name
-            np.savez(draft, allow_pickle=False, **vars(prepared) | {"model": np.frombuffer(prepared.model, np.uint8)})
-            draft.replace(path)
-    except OSError as error:
+        with replacing(path) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+    except (OSError, InputError) as error:
         logger.warning("every start will be slower until EARMARK_CACHE names a writable folder: %s", error)

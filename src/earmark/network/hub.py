@@ -1,4 +1,4 @@
-"""Find the speaker network: the file that the user named, or the default, fetched once from the Hugging Face Hub."""
+"""The table of models, each fetched once from the Hugging Face Hub, and the speaker network that a user names."""
 
 import hashlib
 import logging
@@ -26,25 +26,28 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class HubModel:
     name: str
+    role: str
     repository: str
     revision: str
     file: str
     size_bytes: int
     sha256: str
     licence: str
+    kept_as: str | None = None  # where its name on the hub says too little
 
     @property
     def path(self) -> Path:
         """Where the file is kept. Only a verified file ever gets this name."""
-        return cache_folder() / "models" / self.file
+        return cache_folder() / "models" / (self.kept_as or self.file)
 
     @property
     def is_fetched(self) -> bool:
         return self.path.is_file() and self.path.stat().st_size == self.size_bytes
 
 
-DEFAULT = HubModel(
+SPEAKER_NETWORK = HubModel(
     name="campplus-zh-en",
+    role="speaker model",
     repository="csukuangfj/speaker-embedding-models",
     revision="0743f301363dec56491a490f6d6cbc9d67f9a3bf",
     file="3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
@@ -52,10 +55,22 @@ DEFAULT = HubModel(
     sha256="aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
     licence="Apache-2.0",
 )
+SEGMENTER = HubModel(
+    name="pyannote-segmentation-3.0",
+    role="segmenter",
+    repository="onnx-community/pyannote-segmentation-3.0",
+    revision="733a93b6473d019a773298e08cefa686894b1854",
+    file="onnx/model.onnx",
+    size_bytes=5_986_908,
+    sha256="057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
+    licence="MIT",
+    kept_as="pyannote-segmentation-3.0.onnx",
+)
+MODELS = (SPEAKER_NETWORK, SEGMENTER)
 
 
 class ModelUnavailableError(ModelError):
-    """The default model is not here and cannot be fetched: the one failure after which `auto` falls back."""
+    """A model is not here and cannot be fetched: the one failure after which something built in stands in."""
 
 
 def cache_folder() -> Path:
@@ -74,7 +89,7 @@ def locate(model: str | os.PathLike[str] | None = None, *, retry: bool = True) -
     """The named model, else the default. Without `retry`, a download that failed lately is not tried again."""
     path = named_model(model)
     if path is None:
-        return fetch(DEFAULT, retry=retry)
+        return fetch(SPEAKER_NETWORK, retry=retry)
     if not path.is_file():
         raise ModelError(f"the model {path} is not a file")
     return path
@@ -94,7 +109,7 @@ def fetch(model: HubModel, *, retry: bool = True) -> Path:
         else:
             _failure_note(model).unlink(missing_ok=True)
             return model.path
-    raise ModelUnavailableError(f"cannot fetch the speaker model ({cause}); `earmark models fetch` tries again")
+    raise ModelUnavailableError(f"cannot fetch the {model.role} ({cause}); `earmark models fetch` tries again")
 
 
 def recent_failure(model: HubModel) -> str | None:
@@ -115,7 +130,7 @@ def _download(model: HubModel) -> None:
     model.path.parent.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256()
     with tempfile.TemporaryDirectory(dir=model.path.parent) as scratch:
-        download = Path(scratch) / model.file
+        download = Path(scratch) / model.path.name
         bar = tqdm(desc=f"Fetching {model.name}", total=model.size_bytes, unit="B", unit_scale=True, disable=None)
         with bar, download.open("wb") as file:
             for chunk in _chunks(model):
@@ -126,7 +141,7 @@ def _download(model: HubModel) -> None:
         if digest.hexdigest() != model.sha256:
             raise ModelError("the file that arrived does not have the pinned SHA-256")
         download.replace(model.path)
-    logger.info("fetched the speaker model to %s", model.path)
+    logger.info("fetched the %s to %s", model.role, model.path)
 
 
 def _chunks(model: HubModel) -> Iterator[bytes]:

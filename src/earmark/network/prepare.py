@@ -11,8 +11,8 @@ from earmark.arrays import Floats, unit
 from earmark.dsp.filterbank import BINS, Window
 from earmark.errors import ModelError
 from earmark.network import campplus
-from earmark.network.cache import Prepared
 from earmark.network.integers import has_narrow_sums
+from earmark.network.prepared import Prepared
 from earmark.network.probe import babble, known_name, probe
 from earmark.network.quantise import quantise
 from earmark.network.session import Session

@@ -9,6 +9,7 @@ from earmark.arrays import FRAMES_PER_S, Floats, unit
 from earmark.dsp.filterbank import BINS, Window
 from earmark.errors import ModelError
 from earmark.network import cache
+from earmark.network.prepared import Prepared
 from earmark.network.probe import probe
 from earmark.network.session import Session
 
@@ -50,19 +51,20 @@ def _digest(path: Path) -> str:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
 
 
-def _reopen(entry: Path) -> tuple[cache.Prepared, Session] | None:
+def _reopen(entry: Path) -> tuple[Prepared, Session] | None:
     """The cached network, if it still answers the probe as it did when it was checked, perhaps on another processor."""
-    if prepared := cache.read(entry):
+    if held := cache.read(entry):
+        prepared = Prepared.from_arrays(held)
         session = Session(prepared.model, optimised=prepared.optimised)
         if unit(session.run(probe())) @ unit(prepared.answer) > 0.9999:
             return prepared, session
     return None
 
 
-def _prepare(path: Path, entry: Path, exact: bool) -> tuple[cache.Prepared, Session]:
+def _prepare(path: Path, entry: Path, exact: bool) -> tuple[Prepared, Session]:
     from earmark.network.prepare import prepare  # onnx is slow to import
 
     prepared = prepare(path, exact=exact)
     if not exact:
-        cache.write(entry, prepared)
+        cache.write(entry, prepared.to_arrays())
     return prepared, Session(prepared.model, optimised=prepared.optimised)

@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from earmark.recognizer import Recognizer
-from earmark.server import live, recognition, schemas, sound, speakers
+from earmark.server import live, recognition, schemas, sound, speakers, timelines
 from earmark.server.admission import API_PREFIX, Admission
 from earmark.server.failures import handle_failures
 from earmark.server.guard import Guard, check_token
@@ -49,7 +49,7 @@ def create_app(voices: Recognizer, *, token: str | None = None, limits: Limits |
     handle_failures(app)
     # This only puts the token in the OpenAPI description. Guard checks it, before any body is read.
     described_token = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for router in (recognition.router, speakers.router, sound.router):
+    for router in (recognition.router, timelines.router, speakers.router, sound.router):
         app.include_router(
             router,
             prefix=API_PREFIX,

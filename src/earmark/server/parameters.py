@@ -12,7 +12,8 @@ _SHOWN_CHARACTERS = 40
 
 
 async def refuse_unused(request: Request) -> None:
-    fields = {each.alias: each.field_info for each in request.scope["route"].dependant.body_params}
+    route = request.scope["route"].dependant
+    fields = {each.alias: each.field_info for taker in (route, *route.dependencies) for each in taker.body_params}
     for name in request.query_params:
         raise InputError(f"{_shown(name)} is in the URL, where nothing is read; options are fields of the body")
     sent = (await request.form()).multi_items() if request.method == "POST" else []

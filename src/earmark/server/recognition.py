@@ -1,18 +1,15 @@
-"""Routes that recognise: identify, verify, compare and timeline."""
+"""Routes that recognise: identify, verify and compare."""
 
-from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form
 
-from earmark.errors import InputError
 from earmark.gallery import DEFAULT_TOP
 from earmark.results import Result
 from earmark.server import schemas
 from earmark.server.service import Current, Service
-from earmark.server.uploads import Channel, End, Start, Upload, file_of, label_of, measured_length_s, parties_of
+from earmark.server.uploads import Channel, End, Start, Upload, label_of, parties_of
 from earmark.server.work import CurrentWork
-from earmark.timeline import Turn, ranges_of
 
 MAX_TOP = 1000
 
@@ -75,37 +72,6 @@ async def compare(
 
     files = {"file": label_of(second), "reference": label_of(first)}
     return files | _counted(service, "compare", await job.run(work))
-
-
-@router.post("/timeline", response_model=schemas.Timeline, response_model_exclude_unset=True)
-async def timeline(
-    service: Current,
-    job: CurrentWork,
-    audio: Upload,
-    channel: Channel = None,
-    by_channel: Annotated[bool, Form(description="Take each channel as a party of its own.")] = False,
-) -> dict[str, Any]:
-    """Who spoke when."""
-
-    def work() -> dict[str, Any]:
-        file = file_of(audio)
-        duration_s = measured_length_s(file, service.limits.recording_s)
-        turns = service.voices.timeline(file, channel=channel, by_channel=by_channel)
-        return {
-            "duration_s": round(duration_s, 2),
-            "turns": [each.to_dict() for each in turns],
-            "ranges": _ranges_to_enrol(turns),
-        }
-
-    return {"file": label_of(audio), "engine": service.voices.engine.name} | await job.run(work)
-
-
-def _ranges_to_enrol(turns: list[Turn]) -> dict[str, str]:
-    ranges = {}
-    for label in dict.fromkeys(each.speaker for each in turns if not each.known):
-        with suppress(InputError):  # too little speech
-            ranges[label] = ",".join(f"{start_s:.2f}-{end_s:.2f}" for start_s, end_s in ranges_of(turns, label))
-    return ranges
 
 
 def _counted(service: Service, operation: str, result: Result) -> dict[str, Any]:

@@ -67,16 +67,25 @@ class Comparison(Verification):
 class Turn(Shape):
     start: float
     end: float
-    speaker: str = Field(description="An enrolled name, or unknown-1, unknown-2 and so on.")
+    speaker: str = Field(description="An enrolled name, or unknown-N for the recording's Nth voice.")
     llr: float | None
     channel: int | None = None
+
+
+class Talk(Shape):
+    speaker: str
+    speech_s: float
+    share: float
+    turns: int
+    interruptions: int
 
 
 class Timeline(Shape):
     file: str
     engine: str
     duration_s: float
-    turns: list[Turn]
+    turns: list[Turn] = Field(description="They overlap where people speak at once.")
+    summary: list[Talk]
     ranges: dict[str, str] = Field(description="For each unknown voice that speaks enough: the `ranges` to enrol.")
 
 

@@ -41,15 +41,17 @@ class Work:
 
     async def _queued(self, work: Callable[[], Outcome], uploads: Sequence[UploadFile]) -> Outcome:
         is_small = sum(each.size or 0 for each in uploads) <= _SURELY_SHORT_BYTES
-        return await self.service.run(work, long=not is_small and await self.service.run(lambda: _is_long(uploads)))
+        return await self.service.run(
+            work, long=not is_small and await self.service.run(lambda: sum(map(_length_s, uploads)) > LONG_S)
+        )
 
 
-def _is_long(uploads: Sequence[UploadFile]) -> bool:
+def _length_s(upload: UploadFile) -> float:
     """Where a header states no length, as a browser's recordings do not, the size stands in: at speech's bit rate."""
     try:
-        return sum(describe(each.file).duration_s or (each.size or 0) / 4000 for each in uploads) > LONG_S
-    except AudioError:  # the work itself says what is wrong
-        return False
+        return describe(upload.file).duration_s or (upload.size or 0) / 4000
+    except AudioError:  # a transcript, or else the work itself says what is wrong
+        return 0
 
 
 async def _work_of(request: Request, service: Current) -> Work:

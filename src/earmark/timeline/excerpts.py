@@ -1,6 +1,7 @@
-"""Take a voice out of a recording, to enrol it."""
+"""Take a voice out of a recording, to enrol it or to listen to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from earmark.audio import Audio, Source, load
 from earmark.errors import InputError, NotFoundError
@@ -10,6 +11,13 @@ _ENOUGH_S = 60.0
 _LONGEST_S = 20.0
 _SHORTEST_S = 2.0
 _EDGE_S = 0.25  # where the neighbouring voice may still be heard
+_LEAST_STRETCH_S = 0.2
+
+
+class Stretch(NamedTuple):
+    start_s: float
+    end_s: float
+    channel: int | None = None
 
 
 def excerpts(source: Source, ranges: Iterable[tuple[float, float]], *, channel: int | None = None) -> list[Audio]:
@@ -19,22 +27,46 @@ def excerpts(source: Source, ranges: Iterable[tuple[float, float]], *, channel: 
 
 def excerpts_of(source: Source, turns: Sequence[Turn], label: str, *, channel: int | None = None) -> list[Audio]:
     """The best audio of one label of a timeline. `channel` is the one that the timeline was made from."""
-    channel = next((turn.channel for turn in turns if turn.speaker == label and turn.channel is not None), channel)
-    return excerpts(
-        source, ranges_of([turn for turn in turns if turn.channel in (None, channel)], label), channel=channel
-    )
+    own = channel_of(turns, label)
+    return excerpts(source, ranges_of(turns, label), channel=channel if own is None else own)
+
+
+def channel_of(turns: Sequence[Turn], label: str) -> int | None:
+    """The one on which the label speaks most, if the timeline took the channels apart."""
+    own = own_turns(turns, label)
+    channels = dict.fromkeys(each.channel for each in own)
+    return max(channels, key=lambda channel: sum(each.end - each.start for each in own if each.channel == channel))
+
+
+def own_turns(turns: Sequence[Turn], label: str) -> list[Turn]:
+    if own := [turn for turn in turns if turn.speaker == label]:
+        return own
+    labels = ", ".join(dict.fromkeys(turn.speaker for turn in turns)) or "no speech"
+    raise NotFoundError(f"the recording has no voice labelled {label!r}; it has {labels}")
+
+
+def solo_stretches(turns: Sequence[Turn], label: str) -> Iterator[Stretch]:
+    """The label's turns, less any time in which someone else speaks on the same channel."""
+    others = sorted((turn for turn in turns if turn.speaker != label), key=lambda turn: turn.start)
+    for turn in own_turns(turns, label):
+        start_s = turn.start
+        during = [
+            each for each in others if each.start < turn.end and each.end > start_s and each.channel == turn.channel
+        ]
+        for end_s, resume_s in [*((each.start, each.end) for each in during), (turn.end, turn.end)]:
+            if end_s - start_s >= _LEAST_STRETCH_S:
+                yield Stretch(start_s, end_s, turn.channel)
+            start_s = max(start_s, resume_s)
 
 
 def ranges_of(turns: Sequence[Turn], label: str) -> list[tuple[float, float]]:
-    """About a minute of the longest turns with this label, less their edges."""
-    own = sorted((turn for turn in turns if turn.speaker == label), key=lambda turn: turn.start - turn.end)
-    if not own:
-        labels = ", ".join(dict.fromkeys(turn.speaker for turn in turns)) or "no speech"
-        raise NotFoundError(f"the recording has no voice labelled {label!r}; it has {labels}")
+    """About a minute of the longest stretches in which this label speaks alone, less their edges."""
+    channel = channel_of(turns, label)
+    own = [each for each in solo_stretches(turns, label) if each.channel == channel]
     ranges: list[tuple[float, float]] = []
-    for turn in own:
-        if turn.end - turn.start >= _SHORTEST_S and sum(end_s - start_s for start_s, end_s in ranges) < _ENOUGH_S:
-            ranges.append((turn.start + _EDGE_S, min(turn.end, turn.start + _LONGEST_S) - _EDGE_S))
+    for start_s, end_s, _ in sorted(own, key=lambda each: each.start_s - each.end_s):
+        if end_s - start_s >= _SHORTEST_S and sum(stop - start for start, stop in ranges) < _ENOUGH_S:
+            ranges.append((start_s + _EDGE_S, min(end_s, start_s + _LONGEST_S) - _EDGE_S))
     if not ranges:
-        raise InputError(f"{label} never speaks for {_SHORTEST_S:g} s on end, which is too little to enrol")
+        raise InputError(f"{label} never speaks alone for {_SHORTEST_S:g} s on end, which is too little to enrol")
     return sorted(ranges)

@@ -1,29 +1,45 @@
 """Name the speaker of live audio, twice a second."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import FRAMES_PER_S, RATE_HZ
+from earmark.arrays import FRAMES_PER_S, RATE_HZ, Floats, unit
 from earmark.audio import Audio, load
 from earmark.audio.limits import check_layout
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.clip import Clip, analyse
+from earmark.engines.base import Engine
 from earmark.errors import InputError
-from earmark.gallery import Gallery
+from earmark.gallery import Gallery, Profile, pool
 from earmark.quality import Quality
 from earmark.results import Result
-from earmark.timeline.several import has_several_voices
+from earmark.timeline.sketches import chance_of, sketch_of
 
 STEP_S = 0.5
 CONTEXT_S = 8  # what the noise is read from
-# The latest speech decides. If it is too little to name anyone, more is tried, as long as the latest agrees.
-WINDOWS_S = (1.5, 2.0, 4.0)
-AGREEING_LLR = 0.0
+LATEST_S = 1.5  # this tells which of the stream's voices is speaking
+_SAME_VOICE = 0.55  # likeness
+_AGREEING_LLR = 0.0
+_MOST_VOICES = 32  # those not heard for longest are let go
 _SILENCE_FRAMES = 75
+
+
+@dataclass(frozen=True, eq=False)
+class _Voice:
+    """What someone has said so far."""
+
+    profile: Profile
+    vector: Floats  # sketches, each scaled so that its speaker's part has the length of its evidence
+    evidence: float
+
+    def likeness(self, other: "_Voice") -> float:
+        """Near 1 for one voice, however little either has said."""
+        cosine = unit(self.vector) @ unit(other.vector)
+        return float(cosine * np.sqrt((1 + 1 / self.evidence) * (1 + 1 / other.evidence)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +55,7 @@ class Update:
 
 
 class Stream:
-    """Each update depends on the last few seconds of samples alone, so the size of the chunks cannot matter."""
+    """Updates come at fixed places in the samples, so the size of the chunks cannot matter."""
 
     def __init__(
         self, gallery: Callable[[], Gallery], rate: int, *, false_accept: float = DEFAULT_FALSE_ACCEPT
@@ -49,7 +65,8 @@ class Stream:
         self._gallery, self._false_accept = gallery, false_accept
         self._recent = np.zeros(0, np.float32)  # the samples up to the last update
         self._step = np.zeros(round(STEP_S * self.rate), np.float32)  # those after it
-        self._filled = self._reported = 0
+        self._filled = self._reported = self._remembered = 0  # in samples
+        self._voices: list[_Voice] = []
 
     def feed(self, samples: ArrayLike) -> list[Update]:
         """Take mono samples, as integers or floats, and give the updates that they complete."""
@@ -76,15 +93,30 @@ class Stream:
 
     def _identify(self, clip: Clip) -> Result:
         gallery, frames = self._gallery(), len(clip.speech)
-        if not clip.speech[-_SILENCE_FRAMES:].any():
+        window = clip.window(max(frames - int(LATEST_S * FRAMES_PER_S), 0), frames).with_several_voices(False)
+        if not (clip.speech[-_SILENCE_FRAMES:].any() and window.quality.has_speech):
             return gallery.decide(np.empty(0), Quality(0.0, 0.0, 0.0, several_voices=False))
-        results: list[Result] = []
-        for window_s in WINDOWS_S:
-            window = clip.window(max(frames - int(window_s * FRAMES_PER_S), 0), frames)
-            window = window.with_several_voices(has_several_voices(window, gallery.engine, quick=True))
-            # Each window is a chance for a stranger, so they share the false-accept rate.
-            results.append(gallery.identify(window, false_accept=self._false_accept / len(WINDOWS_S)))
-            agreeing = [each.speaker for each in results[0].candidates if each.llr > AGREEING_LLR]
-            if not agreeing or results[-1].speaker in agreeing:
-                return results[-1]
-        return results[0]
+        features, evidence = gallery.engine.features(window), 1 / chance_of(window.quality)
+        vector = np.sqrt(evidence * (1 + evidence)) * sketch_of(window, features)
+        latest = _Voice(Profile(features, window.quality), vector, evidence)
+        whole = self._with_earlier_speech(latest, gallery.engine)
+        # Each of the two is a chance for a stranger, so they share the false-accept rate.
+        now, overall = (
+            gallery.identify_pooled([each.profile], false_accept=self._false_accept / 2) for each in (latest, whole)
+        )
+        agrees = any(each.speaker == overall.speaker and each.llr > _AGREEING_LLR for each in now.candidates)
+        return overall if agrees else now
+
+    def _with_earlier_speech(self, latest: _Voice, engine: Engine) -> _Voice:
+        """The latest speech and all that its voice said before. Only speech that is new is remembered."""
+        earlier = max(self._voices, key=latest.likeness, default=None)
+        if earlier and latest.likeness(earlier) > _SAME_VOICE:
+            features, quality = pool(engine, [earlier.profile, latest.profile])
+            profile = Profile(features, replace(quality, several_voices=False))
+            whole = _Voice(profile, earlier.vector + latest.vector, earlier.evidence + latest.evidence)
+        else:
+            earlier, whole = None, latest
+        if self._reported - self._remembered >= round(LATEST_S / STEP_S) * len(self._step):
+            self._voices = [*(each for each in self._voices if each is not earlier), whole][-_MOST_VOICES:]
+            self._remembered = self._reported
+        return whole

@@ -11,7 +11,7 @@ from earmark.dsp.cepstra import cosine_basis
 from earmark.dsp.filterbank import BINS
 from earmark.dsp.restorer import STRETCH_FRAMES
 from earmark.engines.base import Engine
-from earmark.timeline.voices import sketch_of
+from earmark.timeline.sketches import sketch_of
 
 _VOICE_FRAMES = 200  # of speech: the least that counts as a voice
 _PIECE_FRAMES = (100, 150)  # of speech; pieces are spread over the clip

@@ -1,28 +1,23 @@
-"""Name the segments of a recording and join them into turns."""
+"""Join the named segments of a recording into turns."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from earmark.audio import Source, describe
-from earmark.audio.sources import rereadable
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
-from earmark.errors import InputError
 from earmark.gallery import Gallery
-from earmark.results import Progress, no_progress
-from earmark.timeline.segmentation import segments
-from earmark.timeline.speakers import Heard, Namer, Speaker, name_of, speakers_of
+from earmark.timeline.clustering import ANY_COUNT, Count
+from earmark.timeline.naming import names_of
+from earmark.timeline.segmentation import PAUSE_S, Segment
 
-BRIDGE_S = 2.0  # a shorter pause does not end a turn
-_TASK = "Listening"
+UNBROKEN_PAUSE_S = 1.0  # a shorter one does not end a turn, unless someone else speaks in it
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
     start: float  # seconds
     end: float
-    speaker: str  # an enrolled name, or unknown-1, unknown-2, ... in the order in which they first speak
+    speaker: str  # an enrolled name, or unknown-N for the recording's Nth voice
     llr: float | None
     known: bool
     channel: int | None = None
@@ -33,57 +28,44 @@ class Turn:
         return shape if self.channel is None else shape | {"channel": self.channel}
 
 
-def turns(
-    source: Source,
-    gallery: Gallery,
-    *,
-    channel: int | None = None,
-    by_channel: bool = False,
-    false_accept: float = DEFAULT_FALSE_ACCEPT,
-    progress: Progress = no_progress,
-) -> list[Turn]:
-    """In order of their starts. `by_channel` takes each channel on its own, and turns may then overlap."""
-    if by_channel and channel is not None:
-        raise InputError("choose one channel, or all of them by channel, not both")
-    with rereadable(source) as opened:
-        header = describe(opened)
-        channels: list[int | None] = list(range(header.channels)) if by_channel else [channel]
-        duration_s = round(header.duration_s or 0)
-        found, namer = [], partial(name_of, gallery=gallery, false_accept=false_accept)
-        for position, each in enumerate(channels):
-            heard = []
-            for segment in segments(opened, gallery.engine, channel=each):
-                heard.append(Heard.of(segment, gallery, false_accept))
-                if segment.end_s < duration_s:
-                    progress(_TASK, position * duration_s + int(segment.end_s), len(channels) * duration_s)
-            found += [replace(turn, channel=each if by_channel else None) for turn in _joined(heard, namer)]
-    progress(_TASK, len(channels) * duration_s, len(channels) * duration_s)
-    return _numbered(sorted(found, key=lambda turn: turn.start))
+@dataclass(frozen=True)
+class Diarization:
+    """A recording's segments and voices, as yet without names."""
+
+    segments: Sequence[Segment]
+    count: Count = ANY_COUNT
+    labels: Mapping[int, str] = field(default_factory=dict)  # of voices that have one from elsewhere
+
+    def label(self, voice: int) -> str:
+        """Named voices are counted too, so that enrolling one never gives its label to another."""
+        return self.labels.get(voice, f"unknown-{voice + 1}")
 
 
-def _joined(heard: Sequence[Heard], namer: Namer) -> list[Turn]:
-    """Voices without a name get labels that differ, and are yet to be `_numbered`."""
-    runs: list[tuple[Speaker, list[Heard]]] = []
-    for each, speaker in speakers_of(heard, namer).items():
-        if runs and runs[-1][0] is speaker and each.start_s - runs[-1][1][-1].end_s <= BRIDGE_S:
-            runs[-1][1].append(each)
-        else:
-            runs.append((speaker, [each]))
-    return [_turn(*run) for run in runs]
+def turns_of(diarization: Diarization, gallery: Gallery, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> list[Turn]:
+    """In order of their starts. They overlap where people speak at once."""
+    namings = names_of(diarization.segments, gallery, false_accept, diarization.count)
+    return joined(
+        [
+            Turn(each.start_s, each.end_s, name or diarization.label(each.voice), llr, bool(name), each.channel)
+            for each, (name, llr) in zip(diarization.segments, namings, strict=True)
+        ]
+    )
 
 
-def _turn(speaker: Speaker, heard: Sequence[Heard]) -> Turn:
-    name = speaker.name
-    llrs = [each.llr(name) if name else each.result.llr for each in heard]
-    llr = max((each for each in llrs if each is not None), default=None)
-    return Turn(heard[0].start_s, heard[-1].end_s, name or str(id(speaker)), llr, bool(name))
-
-
-def _numbered(found: Iterable[Turn]) -> list[Turn]:
-    numbers: dict[tuple[int | None, str], int] = {}
-    return [
-        turn
-        if turn.known
-        else replace(turn, speaker=f"unknown-{numbers.setdefault((turn.channel, turn.speaker), len(numbers) + 1)}")
-        for turn in found
-    ]
+def joined(parts: Sequence[Turn]) -> list[Turn]:
+    """Each speaker's turns, in order of their starts, with those that only a short pause divides made one."""
+    turns: list[Turn] = []
+    latest: dict[tuple[str, int | None], int] = {}
+    for part in parts:
+        at = latest.setdefault((part.speaker, part.channel), len(turns))
+        if at < len(turns):
+            last = turns[at]
+            others = (turns[each] for each in latest.values() if each != at and turns[each].channel == part.channel)
+            is_unbroken = all(each.end <= last.end for each in others)
+            if part.start - last.end <= (UNBROKEN_PAUSE_S if is_unbroken else PAUSE_S):
+                llr = max((each.llr for each in (last, part) if each.llr is not None), default=None)
+                turns[at] = replace(last, end=max(last.end, part.end), llr=llr)
+                continue
+        latest[part.speaker, part.channel] = len(turns)
+        turns.append(part)
+    return turns

@@ -1,0 +1,81 @@
+"""Name a recording's voices, each from all that it says alone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from earmark.gallery import Gallery, Profile
+from earmark.parallel import checkpoint
+from earmark.results import Result
+from earmark.timeline.clustering import Count
+from earmark.timeline.segmentation import Segment
+
+_DENYING_LLR = -2.0
+_CANDIDATES = 10
+# Pooling evens out the luck that gets a stranger's clip named: it happens at under half of the calibration's rate.
+_POOLED_RATE_FACTOR = 2
+
+
+class Naming(NamedTuple):
+    name: str | None
+    llr: float | None  # the segment's own: for its name, or else for the nearest enrolled person
+
+
+def names_of(segments: Sequence[Segment], gallery: Gallery, false_accept: float, count: Count) -> list[Naming]:
+    """A segment takes its voice's name unless its own speech denies it. A wanted number of voices is kept."""
+    results = [_identified(each, gallery, false_accept) for each in segments]
+    of_voice = _names_of_voices(segments, gallery, false_accept, count.least)
+    labels = {name or voice for voice, name in of_voice.items()}
+    namings = []
+    for segment, result in zip(segments, results, strict=True):
+        name = of_voice[segment.voice]
+        if result and (other := result.speaker if result.speaker in labels else None):
+            name = name if count.least > 1 else other
+        elif (
+            result
+            and name
+            and _llr(result, name) < _DENYING_LLR
+            and (segment.voice in labels or len(labels) < count.most)
+        ):
+            labels.add(segment.voice)
+            name = None
+        namings.append(Naming(name, (_llr(result, name) if name else result.llr) if result else None))
+    return namings
+
+
+def identify_voice(heard: Sequence[Profile], gallery: Gallery, false_accept: float) -> Result:
+    """From the features of all its segments."""
+    rate = min(_POOLED_RATE_FACTOR * false_accept, (1 + false_accept) / 2) if len(heard) > 1 else false_accept
+    return gallery.identify_pooled(heard, false_accept=rate)
+
+
+def _identified(segment: Segment, gallery: Gallery, false_accept: float) -> Result | None:
+    checkpoint()
+    if not (segment.quality.has_speech and gallery.names):
+        return None
+    llr = gallery.llr([segment.features], [segment.quality])[0]
+    result = gallery.decide(llr, segment.quality, top=_CANDIDATES, false_accept=false_accept)
+    return result if result.candidates else None
+
+
+def _llr(result: Result, name: str) -> float:
+    """A name that is not among the candidates gets the last one's llr, which is the most that it can have."""
+    return next((each for each in result.candidates if each.speaker == name), result.candidates[-1]).llr
+
+
+def _names_of_voices(
+    segments: Sequence[Segment], gallery: Gallery, false_accept: float, least: int
+) -> dict[int, str | None]:
+    """Voices of one name become one person, as long as that leaves the `least` number of them. The surest go first."""
+    heard: dict[int, list[Profile]] = {}
+    for each in segments:
+        if each.features and gallery.names:
+            heard.setdefault(each.voice, []).append(Profile(each.features, each.quality))
+    results = {voice: identify_voice(own, gallery, false_accept) for voice, own in heard.items()}
+    names: dict[int, str | None] = dict.fromkeys(each.voice for each in segments)
+    spare = len(names) - least
+    for voice in sorted(results, key=lambda voice: -(results[voice].llr or 0)):
+        name = results[voice].speaker
+        is_twin = name is not None and name in names.values()
+        if not is_twin or spare > 0:
+            names[voice], spare = name, spare - is_twin
+    return names
