@@ -195,7 +195,7 @@ def test_any_ending_is_indexed_and_the_rest_is_counted(archive, folder):
 
 def test_a_large_file_gives_the_same_hits_and_reports_progress_within_it(voices, folder, tmp_path, monkeypatch):
     turns = [np.pad(demo_audio(name, 2).samples, 8000) for name in ("ben", "ada", "cleo")]
-    audio.write(folder / "talk.wav", Audio(np.concatenate(turns), 16_000))
+    audio.write(folder / "talk.wav", Audio(np.pad(np.concatenate(turns), (0, 60 * 16_000)), 16_000))
     hits, reports = [], []
     for limit in (1 << 30, 0):
         monkeypatch.setattr(scanning, "LARGE_FILE_BYTES", limit)

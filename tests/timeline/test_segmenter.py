@@ -9,6 +9,7 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 from earmark import Recognizer
 from earmark.arrays import RATE_HZ
 from earmark.audio import Audio, load
+from earmark.dsp.synthesis import band_pass
 from earmark.network.segmenter import HOP_SAMPLES, SegmenterNetwork, span_samples
 from earmark.timeline import formats
 from earmark.timeline.segmenters import count_voices
@@ -47,6 +48,12 @@ def test_an_intro_is_nobody(voices, shared, noise):
     speech = load(shared / "data/librispeech/audio/ls1088/1088-134315-0041.opus", end_s=8, rate=RATE_HZ).samples
     turns = voices.timeline(Audio(np.concatenate([each / np.abs(each).max() for each in (intro, speech)]), RATE_HZ))
     assert {turn.speaker for turn in turns} == {"unknown-1"} and turns[0].start > len(intro) / RATE_HZ - 0.5
+
+
+def test_two_way_radio_is_speech(voices, shared):
+    speech = load(shared / "data/librispeech/audio/ls118/118-47824-0069.opus", end_s=8, rate=RATE_HZ).samples
+    turns = voices.timeline(Audio(band_pass(speech, 500, 3000, taps=1025), RATE_HZ))
+    assert sum(turn.end - turn.start for turn in turns) > 6
 
 
 def test_real_headsets_give_a_voice_each(voices, shared):

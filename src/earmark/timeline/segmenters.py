@@ -14,6 +14,7 @@ from earmark.arrays import Floats, Ints, Mask
 from earmark.clip import Clip
 from earmark.dsp import filterbank
 from earmark.dsp.activity import moving_max, moving_mean
+from earmark.dsp.measures import bass_db
 from earmark.network import hub, segmenter
 
 _HOP_FRAMES = 295  # of the network's, at most: half a window
@@ -24,6 +25,7 @@ _SPEECH_ODDS, _OVERLAP_ODDS, _RESTORER_WEIGHT = (-0.55, 0.45), (-0.6, 1.1), (0.1
 _MOST_BABBLE = 2.8
 _LEAST_PROBABILITY = 0.005
 _HANGOVER_FRAMES = 41
+_RADIO_BASS_DB = -22  # with less, the network misses speech that the restorer finds
 
 logger = logging.getLogger(__name__)
 
@@ -114,6 +116,8 @@ def _stitched(clip: Clip, starts: list[int], classes: Floats) -> Activity:
         weights[inside] += weight
         windows.append(Window(inside.start, activity))
     speech, overlap = (at_least / weights).T
+    if bass_db(np.exp(clip.log_mel[::8])) < _RADIO_BASS_DB:
+        speech = np.maximum(speech, moving_max(clip.speech * clip.speech_probability, _HANGOVER_FRAMES // 2 + 1))
     return Activity(*count_voices(speech, overlap, clip.speech_probability), shares / weights, windows)
 
 
