@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -22,8 +23,6 @@ from earmark.cli.output import print_table
 from earmark.corpus import read_corpus
 from earmark.engines.base import SKETCH
 from earmark.evaluation import Split, make_split
-from earmark.store import Profile
-from earmark.store.encoding import decode_profile, encode_profile, encode_sketch
 
 LONG_TURN_S = 3
 YARDSTICK_S = 300
@@ -140,22 +139,18 @@ def _synthetic_index(voices: Recognizer, real: Path, path: Path, hours: int) -> 
     random = np.random.default_rng(0)
     with closing(Index(real)) as source, closing(Index(path)) as target:
         totals = source.totals(voices.engine)
-        stretches = [stretch for _, _, stretch in source.stretches(range(totals.segments), voices.engine)]
-        stretches = [each for each in stretches if decode_profile(each.profile).arrays]
-        profiles = [decode_profile(each.profile) for each in stretches]
-        sketches = np.array([each.arrays[SKETCH] for each in profiles], np.float32)
+        heard = [each for entry in source.entries() for each in source.segments(entry.id) if each.features]
+        sketches = np.array([each.features[SKETCH] for each in heard], np.float32)
         target.save_roots([])
         for copy in range(round(hours * 3600 / totals.speech_s)):
             shown = unit(sketches + random.normal(0, 0.01, sketches.shape)).astype(np.float32)
             if copy % 100:
                 shown = shown[:, random.permutation(shown.shape[1])]
             rows = [
-                stretch._replace(profile=encode_profile(Profile(arrays | {SKETCH: sketch}, quality)))
-                for stretch, (arrays, quality), sketch in zip(stretches, profiles, shown, strict=True)
+                replace(each, features=each.features | {SKETCH: own}) for each, own in zip(heard, shown, strict=True)
             ]
             target.add(
-                [Scan(FileState(f"/synthetic/{copy}.wav", "0", None, None), False, 2, rows, encode_sketch(shown))],
-                voices.engine,
+                [Scan(FileState(f"/synthetic/{copy}.wav", "0", None, None), False, 2, None, rows)], voices.engine
             )
         return target.totals(voices.engine).segments
 

@@ -26,6 +26,7 @@ listen -
 enhance call.wav enhanced.wav
 index recordings
 search ada
+discover
 speakers
 evaluate voices --out report --enrol-files 2 --resamples 0
 calibrate --reset

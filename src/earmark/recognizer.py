@@ -286,10 +286,10 @@ class Recognizer:
         """For one person who is enrolled twice: `into` gets the recordings of `name`, which is then free."""
         self.store.merge(name, into)
 
-    def drop(self, name: str, recording_id: int) -> None:
-        """Erase one recording from the file. A speaker goes with their last one."""
+    def drop(self, name: str, recording_id: int, *, keep_speaker: bool = False) -> None:
+        """Erase one recording from the file. A speaker goes with their last one, which `keep_speaker` refuses."""
         self._gallery = None
-        self.store.drop(name, recording_id)
+        self.store.drop(name, recording_id, keep_speaker=keep_speaker)
 
     def forget(self, name: str) -> None:
         """Erase a speaker from the file: name, audio and everything derived from it."""

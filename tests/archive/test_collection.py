@@ -207,7 +207,7 @@ def test_a_large_file_gives_the_same_hits_and_reports_progress_within_it(voices,
     assert hits[0] == hits[1]
     start_s, end_s = np.cumsum([len(each) / 16_000 for each in turns[:2]])
     assert hits[0] and all(start_s < hit.start < hit.end < end_s for hit in hits[0])
-    assert 0 < reports[1] < reports[-1] == 1
+    assert any(0 < each < 1 for each in reports) and reports[-1] == 1
 
 
 def test_channels_can_be_indexed_apart(archive, folder):

@@ -5,28 +5,18 @@ import numpy as np
 import pytest
 from toy import ToyCalibration, ToyEngine, profile
 
-from earmark.archive.index import BLOCK_SEGMENTS, FileState, Index, Scan, Stretch
+from earmark.archive.index import BLOCK_SEGMENTS, FileState, Index, Scan
 from earmark.archive.search import find
 from earmark.arrays import unit
-from earmark.engines.base import SKETCH
 from earmark.gallery import Gallery
-from earmark.store.encoding import encode_profile, encode_sketch
+from earmark.timeline import Segment
 
 VOICE = np.eye(32)[0]
 
 
 def scan(path, vectors, *, gap_s=2):
-    profiles = [profile(each) for each in vectors]
-    stretches = [
-        Stretch(None, i * (3 + gap_s), i * (3 + gap_s) + 3, encode_profile(p), 0) for i, p in enumerate(profiles)
-    ]
-    return Scan(
-        FileState(path, "0", None, None),
-        False,
-        1,
-        stretches,
-        b"".join(encode_sketch(each.arrays[SKETCH]) for each in profiles),
-    )
+    segments = [Segment(i * (3 + gap_s), i * (3 + gap_s) + 3, *profile(each), 0) for i, each in enumerate(vectors)]
+    return Scan(FileState(path, "0", None, None), False, 1, None, segments)
 
 
 def alike(cosines):

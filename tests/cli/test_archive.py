@@ -52,3 +52,24 @@ def test_mistakes_get_one_line(cli, workspace, words, cause):
     done = cli(*words.split(), "--engine", "gmm")
     assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_a_discovered_voice_is_searched_cut_enrolled_and_corrected_by_its_id(cli, workspace, model, monkeypatch):
+    def records(*words):
+        done = cli(*words, "--json")
+        assert done.exit_code == 0, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    monkeypatch.setenv("EARMARK_MODEL", str(model))
+    records("index", "meeting.wav", "ben1.wav")
+    ada, ben, cleo = dict.fromkeys(turn["speaker"] for turn in records("timeline", "meeting.wav"))
+    [listed] = records("discover")
+    assert (listed["voice"], listed["files"], listed["sample"].keys()) == (ben, 2, {"file", "start", "end"})
+    assert len(records("discover", "--all")) == 3 and ben in cli("discover").stdout
+    assert len({hit["file"] for hit in records("search", ben)}) == 2
+    assert records("cut", ben, "-o", "out.wav")[0]["duration_s"] > 10
+    assert records("enroll", "ben", "--voice", ben)[0]["added"] >= 2
+    records("discover", "merge", cleo, ada)
+    [moved] = records("discover", "move", "meeting.wav", "--start", 0, "--end", "0:02")
+    assert {turn["speaker"] for turn in records("timeline", "meeting.wav")} == {moved["voice"], ada, "ben"}
+    assert records("timeline", "meeting.wav", "--speakers", 3)[0]["speaker"] == "unknown-1"

@@ -8,10 +8,12 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from toy import conversation, demo_audio, demo_clip, wav
+from toy import conversation, demo_audio, demo_clip, hiss, wav
 
+from earmark import Archive, Audio
 from earmark.engines import registry
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -69,7 +71,15 @@ def shown(page, selector):
 
 
 def choose(page, *files):
-    shown(page, "[type=file]").set_input_files(files)
+    shown(page, ".drop [type=file]").set_input_files(files)
+
+
+def drop(page, *paths):
+    """With the browser's own drag events."""
+    zone, dragging = shown(page, ".drop").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        dragging.send("Input.dispatchDragEvent", {"type": step, "x": zone["x"] + 40, "y": zone["y"] + 15, "data": data})
 
 
 def go_to(page, view):
@@ -128,8 +138,8 @@ def test_another_persons_clip_is_questioned_and_can_be_forced(visit):
     choose(page, demo_clip("ben", 3))
     page.get_by_label("Name", exact=True).fill("ada")
     press(page, "Add to this speaker")
-    expect(shown(page, ".status")).to_contain_text("clearly not the voice")
-    press(page, "Enrol anyway")
+    expect(shown(page, ".clips")).to_contain_text("clearly not the voice")
+    press(page, "Enrol anyway: 3.opus")
     expect(shown(page, ".status")).to_contain_text("3 recordings")
     assert len(voices.recordings("ada")) == 3
 
@@ -138,14 +148,8 @@ def test_identifying_dropped_clips_with_busy_and_error_states(visit):
     page, _ = visit("identify")
     held = []
     page.route("**/v1/identify", lambda route: held.append(route), times=1)
-    zone = shown(page, ".drop").bounding_box()
-    dragging = page.context.new_cdp_session(page)
-    files = {"items": [], "files": [str(demo_clip("ben", 3))], "dragOperationsMask": 1}
     with page.expect_request("**/v1/identify"):
-        for step in ("dragEnter", "dragOver", "drop"):
-            dragging.send(
-                "Input.dispatchDragEvent", {"type": step, "x": zone["x"] + 40, "y": zone["y"] + 40, "data": files}
-            )
+        drop(page, demo_clip("ben", 3))
     expect(shown(page, ".status")).to_have_text("Identifying…")
     choose(page, demo_clip("ada", 3))  # replaces the request that is held up
     expect(shown(page, ".verdict strong")).to_have_text("ada")
@@ -158,18 +162,147 @@ def test_identifying_dropped_clips_with_busy_and_error_states(visit):
     expect(shown(page, ".result")).to_be_empty()
 
 
-def test_a_meeting_is_played_by_turn_and_an_unknown_voice_is_named(visit):
-    page, voices = visit("meeting")
-    choose(page, as_file("meeting.wav", wav(conversation(("ada", 3), ("cleo", 1), ("cleo", 2), ("ben", 3)))))
-    expect(shown(page, ".voices strong")).to_have_text(["ada", "ben", "unknown-1"])
-    assert len(set(shown(page, ".waveform path").evaluate_all("all => all.map(e => getComputedStyle(e).fill)"))) == 4
-    shown(page, ".waveform button").filter(has_text="unknown-1").first.click()
-    expect(shown(page, "audio")).to_have_js_property("paused", False)
-    assert shown(page, "audio").evaluate("audio => audio.currentTime") > 4
-    shown(page, ".selection button").click()
-    page.keyboard.type("cleo\n")
-    expect(shown(page, ".voices strong")).to_have_text(["ada", "cleo", "ben"])
+def test_several_clips_get_a_result_each_which_stays_current(visit, tmp_path):
+    page, voices = visit("identify")
+    (tmp_path / "notes.txt").write_text("plain text")
+    drop(page, demo_clip("ada", 3), tmp_path / "notes.txt", demo_clip("ben", 4))
+    expect(shown(page, ".outcomes small")).to_contain_text(["ada", "is not audio", "ben"])
+    go_to(page, "Speakers")
+    voices.forget("ada")
+    go_to(page, "Identify")
+    expect(shown(page, ".outcomes small")).to_contain_text(["Unknown", "is not audio", "ben"])
+    expect(shown(page, ".result")).not_to_contain_text("ada")
+
+
+def test_each_bad_or_refused_clip_keeps_its_row_and_is_forced_alone(visit, tmp_path):
+    page, voices = visit("enrol")
+    (folder := tmp_path / "folder").mkdir()
+    contents = {"a.txt": b"text", "b.wav": wav(Audio(np.zeros(16_000), 16_000)), "c.wav": wav(demo_audio("ben", 3))}
+    for name, content in (contents | dict.fromkeys(("d.wav", "e.wav"), wav(demo_audio("ada", 3)))).items():
+        (folder / name).write_bytes(content)
+    drop(page, folder)
+    expect(shown(page, ".clips small")).to_contain_text(["is not audio", "No speech", "of speech", "of speech"])
+    expect(shown(page, ".clips li")).to_have_count(4)
+    page.get_by_label("Name", exact=True).fill("ada")
+    held = []
+    page.route("**/v1/speakers/ada", lambda route: held.append(route), times=1)
+    with page.expect_request("**/v1/speakers/ada"):
+        press(page, "Add to this speaker")
+    expect(page.get_by_role("button", name="Remove d.wav")).to_be_disabled()
+    held[0].continue_()
+    expect(shown(page, ".clips .poor small")).to_contain_text(["is not audio", "no speech", "not the voice"])
+    assert len(voices.recordings("ada")) == 2 and "force" not in shown(page, ".clips").inner_text()
+    press(page, "Add to this speaker")
+    expect(shown(page, ".status")).to_contain_text("3 recordings")
+    press(page, "Enrol anyway: b.wav")
+    expect(shown(page, ".status")).to_contain_text("4 recordings")
+    assert [each.file for each in voices.recordings("ada")][2:] == ["d.wav", "b.wav"]
+    page.get_by_label("Name", exact=True).fill("zed")
+    expect(page.get_by_role("button", name="Enrol anyway")).to_have_count(0)
+
+
+def test_a_take_outlasts_a_service_that_is_down(visit):
+    page, _ = visit("enrol")
+    press(page, "Record")
+    expect(shown(page, ".wanted")).to_have_text(re.compile(r"^\d s more|enough"))
+    page.route("**/v1/quality", lambda route: route.abort())
+    press(page, "Stop")
+    expect(shown(page, ".clips")).to_contain_text("does not answer")
+    page.unroute("**/v1/quality")
+    press(page, "Retry Microphone 1.wav")
+    expect(shown(page, ".clips")).to_contain_text("s of speech")
+
+
+def test_a_meeting_is_played_named_corrected_and_saved_and_outlasts_a_reload(visit):
+    page, voices = visit("meeting", enrolled=["ada"])
+    talk = conversation(("ada", 3), ("cleo", 1), ("ben", 3), ("ada", 4))
+    choose(page, as_file("meeting.wav", wav(talk)))
+    labels = shown(page, ".turns .who")
+    expect(labels).to_have_text(["ada", "unknown-2", "unknown-3", "ada"])
+    shown(page, ".lane").filter(has_text="unknown-2").locator("button").click()
+    expect(shown(page, ".clock")).to_contain_text(re.compile(r"^0:0[6-9]"))
+    shown(page, ".selection").get_by_role("button", name="Name this voice").click()
+    page.keyboard.type("Ada\n")
+    expect(page.get_by_role("dialog")).to_contain_text("reads like 'ada'")
+    expect(page.get_by_label("Name", exact=True).last).to_have_value("Ada")
+    page.get_by_role("dialog").get_by_label("Name").fill("cleo")
+    press(page, "Enrol")
+    expect(labels).to_have_text(["ada", "cleo", "unknown-3", "ada"])
     assert voices.identify(demo_clip("cleo", 4)).speaker == "cleo"
+    labels.last.click()
+    press(page, "Someone else")
+    page.get_by_role("dialog").get_by_role("combobox").select_option("Someone new")
+    press(page, "Give them this turn")
+    expect(labels).to_have_text(["ada", "cleo", "unknown-3", "unknown-4"])
+    press(page, "Merge unknown-4")
+    page.get_by_role("dialog").get_by_role("combobox").select_option("unknown-3")
+    press(page, "Merge")
+    expect(labels.last).to_have_text("unknown-3")
+    page.reload()
+    expect(labels.last).to_have_text("unknown-3")
+    press(page, "Zoom in")
+    assert shown(page, ".picture").evaluate("frame => frame.scrollWidth / frame.clientWidth") == pytest.approx(2, 0.01)
+    shown(page, ".transcript input").set_input_files(as_file("a.srt", b"1\n00:00:07,000 --> 00:00:08,000\nHello\n"))
+    expect(shown(page, ".words")).to_have_text("cleo: Hello")
+    page.get_by_label("Format of the timeline").first.select_option("Talk times, CSV")
+    with page.expect_download() as saving:
+        press(page, "Download")
+    assert saving.value.suggested_filename == "meeting-talk-times.csv"
+    assert saving.value.path().read_text().startswith("speaker,speech_s,share")
+
+
+def test_a_long_meeting_shows_progress_and_can_be_cancelled(visit, tmp_path):
+    page, _ = visit("meeting", enrolled=())
+    (tmp_path / "long.wav").write_bytes(wav(Audio(np.tile(demo_audio("ada", 1).samples, 240), 16_000)))
+    choose(page, tmp_path / "long.wav")
+    expect(shown(page, ".job progress")).to_have_attribute("value", re.compile(r"0\.\d+"))
+    with page.expect_response(lambda response: response.request.method == "DELETE" and response.status == 204):
+        press(page, "Cancel")
+    expect(shown(page, ".job")).to_be_hidden()
+    expect(shown(page, ".status")).to_be_empty()
+
+
+def test_the_library_lists_plays_names_and_finds_voices(visit, tmp_path):
+    page, voices = visit("identify", enrolled=["ada"])
+    for number in (3, 4):
+        (tmp_path / f"{number}<b>.wav").write_bytes(wav(conversation(("ada", number), ("cleo", number - 2))))
+    with Archive(voices) as archive:
+        archive.index(*tmp_path.glob("*.wav"))
+        [stranger] = (each.voice for each in archive.discover() if not each.speaker)
+    go_to(page, "Library")
+    card = shown(page, ".people details").filter(has_text=stranger)
+    card.get_by_role("button", name="Play").dblclick()
+    expect(shown(page, "audio")).to_have_js_property("paused", False)
+    card.locator("strong").first.click()
+    expect(card.get_by_role("link")).to_have_count(2)
+    press(page, f"Name this voice: {stranger}")
+    page.keyboard.type("cleo\n")
+    expect(card.locator("strong").first).to_have_text("cleo")
+    page.get_by_label("Whose speech to find").fill("cleo")
+    press(page, "Search")
+    shown(page, ".hits").get_by_role("button", name="Play").first.click()
+    expect(shown(page, "audio")).to_have_js_property("paused", False)
+    shown(page, ".hits a").first.click()
+    expect(shown(page, ".turns .who")).to_have_text(["ada", "cleo"])
+    expect(shown(page, ".status")).to_be_empty()
+
+
+def test_names_sort_and_search_without_accents_and_a_stale_tab_warns(visit):
+    page, voices = visit("identify")
+    for seed, name in enumerate(["Zoë", "émile", "Bo", "c", "d", "f"]):
+        voices.enroll(name, hiss(seed), force=True)
+    go_to(page, "Speakers")
+    expect(shown(page, "summary strong")).to_have_text(["ada", "ben", "Bo", "c", "d", "émile", "f", "Zoë"])
+    page.get_by_label("Find a name").fill("EMI")
+    expect(shown(page, "summary strong")).to_have_text(["émile"])
+    page.get_by_label("Find a name").fill("ada")
+    shown(page, "summary").click()
+    page.get_by_role("button", name="Delete").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("cannot be undone")
+    voices.drop("ada", voices.recordings("ada")[1].id)
+    press(page, "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text("would be forgotten")
+    assert len(voices.recordings("ada")) == 1
 
 
 def test_the_noise_slider_changes_the_decision_and_the_pictures(visit):
@@ -178,12 +311,19 @@ def test_the_noise_slider_changes_the_decision_and_the_pictures(visit):
     expect(shown(page, ".verdict strong")).to_have_text("ben")
     pictures = partial(shown(page, "canvas").evaluate_all, "all => all.map(canvas => canvas.toDataURL())")
     before = pictures()
-    page.get_by_role("slider").press("Home")
+    page.get_by_role("slider", name="Signal-to-noise ratio").press("Home")
     expect(shown(page, "output")).to_have_text("−10 dB")
     expect(shown(page, ".result")).to_contain_text(re.compile("Very noisy|No speech"))
     assert len({*before, *pictures()}) == 4
     played_s = shown(page, ".enhanced audio").evaluate("async audio => (await audio.play(), audio.duration)")
     assert played_s == pytest.approx(demo_audio("ben", 3).duration_s, abs=0.01)
+    expect(shown(page, ".enhanced figcaption")).to_contain_text("dB cleaner")
+    page.get_by_label("Music").check()
+    page.get_by_role("slider").fill("10")
+    expect(shown(page, ".enhanced figcaption")).to_contain_text("Not cleaner")
+    page.route("**/v1/mix", lambda route: route.abort())
+    page.get_by_role("slider").press("End")
+    expect(shown(page, ".result")).to_be_empty()
 
 
 def test_managing_speakers_by_keyboard_alone(visit):
@@ -225,13 +365,14 @@ def test_nothing_overflows_at_phone_width(visit):
     filled = {
         "Identify": ".verdict",
         "Meeting": ".voices",
+        "Library": ".vacant",
         "Noise": ".enhanced",
         "Enrol": ".clips li",
         "Speakers": "summary",
     }
     for view, content in filled.items():
         go_to(page, view)
-        if view != "Speakers":
+        if view not in ("Speakers", "Library"):
             choose(page, as_file(f"{'long' * 30}.wav", wav(demo_audio("ada", 2, 3))))
         expect(shown(page, content)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 320, view
@@ -240,18 +381,31 @@ def test_nothing_overflows_at_phone_width(visit):
 def test_the_token_is_asked_for_and_opens_the_live_stream_too(visit):
     token = "a/token+of=some-length"
     page, _ = visit("identify", token=token)
+    press(page, "Cancel")
+    expect(shown(page, ".status")).to_contain_text("Press Token")
+    press(page, "Token")
     page.get_by_label("Token", exact=True).fill("wrong")
     press(page, "Continue")
     expect(page.get_by_role("dialog")).to_contain_text("not accepted")
     page.get_by_label("Token", exact=True).fill(token)
     press(page, "Continue")
+    expect(page.locator("#engine")).to_have_text("neural engine")
     press(page, "Listen live")
     expect(shown(page, ".verdict strong")).to_have_text("ada")
 
 
-def test_the_api_docs_work_offline(visit):
+def test_the_api_docs_work_offline_and_as_they_are_offered(visit):
     page, _ = visit("", path="docs", enrolled=())
-    expect(page.get_by_text("/v1/identify", exact=True)).to_be_visible()
+    for route, operation in (("speakers/{name}", "enroll"), ("identify", "identify"), ("enhance", "enhance")):
+        block = page.locator(f".opblock[id$='-{operation}']")
+        block.get_by_text(f"/v1/{route}").click()
+        block.get_by_role("button", name="Try it out").click()
+        if operation == "enroll":
+            block.get_by_placeholder("name").fill("ada")
+        block.locator("[data-property-name=audio] [type=file]").set_input_files(demo_clip("ada", 1))
+        block.get_by_role("button", name="Execute").click()
+        expect(block.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
+    expect(block.locator("audio")).to_have_js_property("readyState", 4)
 
 
 def test_a_page_from_another_port_gets_nothing(browser, client, tmp_path):

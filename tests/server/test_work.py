@@ -58,7 +58,7 @@ def endless(serve, monkeypatch):
         stopped.set()
         return []
 
-    monkeypatch.setattr(client.voices, "timeline", timeline)
+    monkeypatch.setattr(client.voices, "diarize", timeline)
     return client, began, stopped
 
 

@@ -3,19 +3,23 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark.archive import marks, voices
 from earmark.archive.sketches import BLOCK_SEGMENTS, SketchWriter
 from earmark.arrays import Floats
-from earmark.engines.base import Engine
+from earmark.engines.base import SKETCH, Engine
+from earmark.errors import NotFoundError
 from earmark.store.database import Database, Format
+from earmark.store.encoding import Profile, decode_profile, encode_profile, encode_sketch
+from earmark.timeline import Segment, Stretch
 
 FORMAT = Format(
     noun="index",
@@ -25,17 +29,18 @@ FORMAT = Format(
 )
 _ENGINE = "(SELECT id FROM engines WHERE key = ?)"
 _AT_OR_BELOW = "path = ? OR (path >= ? AND path < ?)"
+_OF_ENTRY = """entries CROSS JOIN segments WHERE entries.id = ?
+    AND segments.id >= first_segment AND segments.id < first_segment + entries.segments"""
 _COUNT = "UPDATE engines SET files = files + ?, segments = segments + ?, speech_s = max(speech_s + ?, 0) WHERE id = ?"
 
 
-class Stretch(NamedTuple):
+class Row(NamedTuple):
     """A segment as it lies in the index."""
 
     channel: int | None
     start_s: float
     end_s: float
     profile: bytes
-    voice: int | None  # its number within the file
 
 
 class FileState(NamedTuple):
@@ -52,8 +57,8 @@ class Scan:
     file: FileState
     by_channel: bool
     segmenter: int  # its rank
-    stretches: list[Stretch]
-    sketches: bytes
+    duration_s: float | None
+    segments: Sequence[Segment]
 
 
 class Entry(NamedTuple):
@@ -63,6 +68,7 @@ class Entry(NamedTuple):
     engine_key: str
     by_channel: bool
     segmenter: int
+    duration_s: float | None
     file: FileState
 
 
@@ -139,39 +145,66 @@ class Index:
 
     def entries(self, below: str | None = None) -> list[Entry]:
         """All, or those at or below a path."""
-        query = """SELECT entries.id, key, by_channel, segmenter, path, stamp, digest, device
-            FROM entries JOIN engines ON engines.id = engine"""
+        return self._entries(_AT_OR_BELOW, _span(below)) if below else self._entries("1", ())
+
+    def entry(self, number: int) -> Entry:
+        for found in self._entries("entries.id = ?", (number,)):
+            return found
+        raise NotFoundError(f"the index holds no file {number}")
+
+    def _entries(self, condition: str, values: Sequence[object]) -> list[Entry]:
+        query = f"""SELECT entries.id, key, by_channel, segmenter, duration_s, path, stamp, digest, device
+            FROM entries JOIN engines ON engines.id = engine WHERE {condition}"""
         with self.reading() as connection:
-            rows = (
-                connection.execute(f"{query} WHERE {_AT_OR_BELOW}", _span(below))
-                if below
-                else connection.execute(query)
-            )
             return [
-                Entry(number, key, bool(by_channel), segmenter, FileState(os.fsdecode(path), *state))
-                for number, key, by_channel, segmenter, path, *state in rows
+                Entry(number, key, bool(by_channel), segmenter, duration_s, FileState(os.fsdecode(path), *state))
+                for number, key, by_channel, segmenter, duration_s, path, *state in connection.execute(query, values)
             ]
 
     def add(self, scans: Sequence[Scan], engine: Engine) -> None:
+        """A file that was here before keeps its voices' ids and its corrections, if it holds the same sound."""
         with self._database.writing() as connection, SketchWriter(connection) as sketches:
             connection.execute("INSERT OR IGNORE INTO engines (key, name) VALUES (?, ?)", (engine.key, engine.name))
-            engine_id = connection.execute(f"SELECT {_ENGINE}", (engine.key,)).fetchone()[0]
             for scan in scans:
-                _remove(connection, sketches, "path = ? AND engine = ?", (os.fsencode(scan.file.path), engine_id))
-                _insert(connection, sketches, scan, engine_id)
+                for earlier in self._entries("path = ?", (os.fsencode(scan.file.path),)):
+                    marks.leave_anchors(connection, earlier.id)
+                _remove(
+                    connection, sketches, f"path = ? AND engine = {_ENGINE}", (os.fsencode(scan.file.path), engine.key)
+                )
+                found, ids, corrected = marks.applied(
+                    connection, scan.file.path, scan.file.digest, scan.duration_s, scan.segments
+                )
+                entry = _insert(connection, sketches, None, replace(scan, segments=found), engine.key)
+                voices.insert_appearances(connection, entry, found, ids, corrected)
+
+    def rewrite(
+        self, entry: Entry, found: Sequence[Segment], ids: Mapping[int, int], corrected: Collection[int]
+    ) -> None:
+        """Give an entry other segments."""
+        scan = Scan(entry.file, entry.by_channel, entry.segmenter, entry.duration_s, found)
+        with self.writing() as connection, SketchWriter(connection) as sketches:
+            _remove(connection, sketches, "id = ?", (entry.id,))
+            _insert(connection, sketches, entry.id, scan, entry.engine_key)
+            voices.insert_appearances(connection, entry.id, found, ids, corrected)
 
     def relocate(self, entry: Entry, file: FileState) -> None:
         """The same content has another path or stamp now."""
+        before, now = os.fsencode(entry.file.path), os.fsencode(file.path)
         with self.writing() as connection:
             query = "UPDATE OR IGNORE entries SET path = ?, stamp = ?, digest = ?, device = ? WHERE id = ? AND path = ?"
-            connection.execute(query, (os.fsencode(file.path), *file[1:], entry.id, os.fsencode(entry.file.path)))
+            connection.execute(query, (now, *file[1:], entry.id, before))
+            connection.execute("UPDATE marks SET path = ? WHERE path = ?", (now, before))
 
-    def remove(self, entries: Iterable[Entry]) -> None:
+    def remove(self, entries: Iterable[Entry], *, for_rescan: bool = False) -> None:
         """Any that another process replaced meanwhile stay."""
         with self.writing() as connection, SketchWriter(connection) as sketches:
             for each in entries:
-                values = each.id, os.fsencode(each.file.path), each.file.stamp
-                _remove(connection, sketches, "id = ? AND path = ? AND stamp = ?", values)
+                path = os.fsencode(each.file.path)
+                if for_rescan:
+                    marks.leave_anchors(connection, each.id)
+                else:
+                    connection.execute("DELETE FROM marks WHERE path = ?", (path,))
+                _remove(connection, sketches, "id = ? AND path = ? AND stamp = ?", (each.id, path, each.file.stamp))
 
     def remove_superseded(self, engine: Engine) -> None:
         """Other engines' entries for the files that this one has scanned."""
@@ -181,8 +214,9 @@ class Index:
 
     def erase(self, root: str) -> int:
         """Take out everything at or below a path, leaving none of its bytes in the file. Returns how many files."""
-        with self._database.writing():
+        with self._database.writing() as connection:
             self.remove(entries := self.entries(root))
+            connection.execute(f"DELETE FROM marks WHERE {_AT_OR_BELOW}", _span(root))
             self.remove_roots(root)
         self._database.scrub()
         return len({each.file.path for each in entries})
@@ -200,35 +234,65 @@ class Index:
         ids = np.array(numbers, np.int64)[:, None] * BLOCK_SEGMENTS + np.arange(BLOCK_SEGMENTS)
         return ids.ravel(), np.ravel(products)
 
-    def stretches(self, ids: Sequence[int], engine: Engine) -> list[tuple[int, str, Stretch]]:
+    def stretches(self, ids: Sequence[int], engine: Engine) -> list[tuple[int, str, Row]]:
         """Those of the ids that are segments of this engine, each with its file's path."""
-        query = f"""SELECT segments.id, path, channel, start_s, end_s, profile, voice
+        query = f"""SELECT segments.id, path, channel, start_s, end_s, profile
             FROM segments CROSS JOIN entries ON entries.id = file
             WHERE segments.id IN (SELECT value FROM json_each(?)) AND engine = {_ENGINE}"""
         with self.reading() as connection:
             rows = connection.execute(query, (json.dumps(list(ids)), engine.key))
-            return [(row[0], os.fsdecode(row[1]), Stretch(*row[2:])) for row in rows]
+            return [(row[0], os.fsdecode(row[1]), Row(*row[2:])) for row in rows]
+
+    def segments(self, entry: int, voice: int | None = None) -> list[Segment]:
+        """An entry's, or those of one of its voices."""
+        query = f"SELECT start_s, end_s, profile, voice, channel FROM {_OF_ENTRY} AND voice = coalesce(?, voice)"
+        with self.reading() as connection:
+            rows = connection.execute(f"{query} ORDER BY segments.id", (entry, voice))
+            return [Segment(start_s, end_s, *decode_profile(profile), *rest) for start_s, end_s, profile, *rest in rows]
+
+    def overlaps(self, entry: int) -> list[Stretch]:
+        """Where two of an entry's segments share a channel."""
+        found, ends_s = [], dict[int | None, float]()
+        with self.reading() as connection:
+            query = f"SELECT start_s, end_s, channel FROM {_OF_ENTRY} ORDER BY start_s"
+            for start_s, end_s, channel in connection.execute(query, (entry,)):
+                if (latest_s := ends_s.get(channel, 0)) > start_s:
+                    found.append(Stretch(start_s, min(end_s, latest_s), channel))
+                ends_s[channel] = max(end_s, latest_s)
+        return found
+
+    def corrections(self) -> list[tuple[str, int, Stretch]]:
+        """Each one's file, the voice that it was given to, and its stretch."""
+        with self.reading() as connection:
+            rows = connection.execute("SELECT path, voice, start_s, end_s, channel FROM marks WHERE is_correction")
+            return [(os.fsdecode(path), voice, Stretch(*stretch)) for path, voice, *stretch in rows]
 
 
-def _insert(connection: sqlite3.Connection, sketches: SketchWriter, scan: Scan, engine_id: int) -> None:
+def _insert(connection: sqlite3.Connection, sketches: SketchWriter, entry: int | None, scan: Scan, key: str) -> int:
+    engine_id = connection.execute(f"SELECT {_ENGINE}", (key,)).fetchone()[0]
     first = connection.execute("SELECT coalesce(max(id) + 1, 0) FROM segments").fetchone()[0]
-    count, speech_s = len(scan.stretches), sum(each.end_s - each.start_s for each in scan.stretches)
-    row = (
-        os.fsencode(scan.file.path),
-        engine_id,
-        scan.by_channel,
-        *scan.file[1:],
-        speech_s,
-        first,
-        count,
-        scan.segmenter,
+    count, speech_s = len(scan.segments), sum(each.end_s - each.start_s for each in scan.segments)
+    file = os.fsencode(scan.file.path), engine_id, scan.by_channel, *scan.file[1:]
+    row = entry, *file, speech_s, first, count, scan.segmenter, scan.duration_s
+    entry = int(connection.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row).lastrowid or 0)
+    rows = (
+        (
+            number,
+            entry,
+            each.channel,
+            each.start_s,
+            each.end_s,
+            encode_profile(Profile(each.features, each.quality)),
+            each.voice,
+        )
+        for number, each in enumerate(scan.segments, first)
     )
-    entry = connection.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
-    rows = ((number, entry, *each) for number, each in enumerate(scan.stretches, first))
     connection.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    if scan.sketches:  # none where everything was overlapped
-        sketches.write(engine_id, first, count, scan.sketches)
+    if width := max((len(each.features[SKETCH]) for each in scan.segments if each.features), default=0):
+        own = np.array([each.features.get(SKETCH, np.zeros(width)) for each in scan.segments])
+        sketches.write(engine_id, first, count, encode_sketch(own))
     connection.execute(_COUNT, (1, count, speech_s, engine_id))
+    return entry
 
 
 def _remove(connection: sqlite3.Connection, sketches: SketchWriter, condition: str, values: Sequence[object]) -> None:
@@ -237,6 +301,7 @@ def _remove(connection: sqlite3.Connection, sketches: SketchWriter, condition: s
     for entry, engine_id, first, count, speech_s in connection.execute(query, values).fetchall():
         connection.execute("DELETE FROM entries WHERE id = ?", (entry,))
         connection.execute("DELETE FROM segments WHERE id >= ? AND id < ?", (first, first + count))
+        connection.execute("DELETE FROM appearances WHERE entry = ?", (entry,))
         sketches.write(engine_id, first, count, None)
         connection.execute(_COUNT, (-1, -count, -speech_s, engine_id))
 

@@ -5,19 +5,15 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from earmark.archive.index import Index, Root, Scan, Stretch
+from earmark.archive import voices
+from earmark.archive.index import Index, Root, Scan
 from earmark.archive.survey import Job, PresentFile, Update, survey
-from earmark.audio import channel_count
+from earmark.audio import describe
 from earmark.cluster import Mapper, PortableEngine
-from earmark.engines.base import SKETCH
 from earmark.errors import AudioError, EarmarkError, LimitError, Refusal
 from earmark.parallel import ordered_map
 from earmark.results import Progress
-from earmark.store import Profile
 from earmark.store.batches import save_in_batches
-from earmark.store.encoding import encode_profile, encode_sketch
 from earmark.timeline import segments
 from earmark.timeline.segmenters import Segmenter, best_segmenter, detector, rank_of
 
@@ -62,7 +58,8 @@ def update(
             progress(_TASK, done_bytes, total_bytes)
 
     save_in_batches(scans(), lambda batch: index.add(batch, portable.engine))
-    with index.writing():
+    with index.writing() as connection:
+        voices.group_new(connection, portable.engine.key, partial(progress, "Grouping voices"))
         # Only now, so that a mistaken --engine can be interrupted.
         index.remove_superseded(portable.engine)
         scanned = {root.path for root in present}
@@ -80,23 +77,15 @@ def _scan(
     """Scan one file, here or on a cluster's worker. With `report`, which hears the share done, it takes all cores."""
     segmenter = best_segmenter() if with_network else detector
     try:
-        state = PresentFile(job.path).state
+        state, header = PresentFile(job.path).state, describe(job.path)
         found = segments(
             job.path,
             portable.engine,
             segmenter=segmenter,
-            by_channel=job.by_channel and channel_count(job.path) > 1,
+            by_channel=job.by_channel and header.channels > 1,
             parallel=report is not None,
             progress=lambda done_s, total_s: report(done_s / total_s) if report and total_s else None,
         )
     except (AudioError, LimitError) as error:
         return error
-    stretches = [
-        Stretch(
-            each.channel, each.start_s, each.end_s, encode_profile(Profile(each.features, each.quality)), each.voice
-        )
-        for each in found
-    ]
-    vacant = np.zeros(max((len(each.features[SKETCH]) for each in found if each.features), default=0))
-    sketches = b"".join(encode_sketch(each.features.get(SKETCH, vacant)) for each in found)
-    return Scan(state, job.by_channel, rank_of(segmenter), stretches, sketches)
+    return Scan(state, job.by_channel, rank_of(segmenter), header.duration_s, found)

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,13 +30,14 @@ class Hit:
     file: str
     start: float  # seconds
     end: float
-    llr: float
+    llr: float | None  # None for a discovered voice, which has no voiceprint
     channel: int | None = None  # where the file was indexed channel by channel
     away: bool = False  # the file is not there now
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape."""
-        shape = {"file": self.file, "start": round(self.start, 2), "end": round(self.end, 2), "llr": round(self.llr, 4)}
+        llr = None if self.llr is None else round(self.llr, 4)
+        shape = {"file": self.file, "start": round(self.start, 2), "end": round(self.end, 2), "llr": llr}
         return (
             shape | ({} if self.channel is None else {"channel": self.channel}) | ({"away": True} if self.away else {})
         )
@@ -53,6 +55,7 @@ def stretches_of(hits: Iterable[Hit]) -> list[tuple[Source, list[Stretch]]]:
 
 class _Candidate(NamedTuple):
     hit: Hit
+    llr: float
     quality: Quality
 
 
@@ -72,7 +75,7 @@ def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEF
             trials = max(totals.segments / min(max(hits, 1), most_hits), 1)
             qualities = [each.quality for each in candidates]
             needed = gallery.thresholds(column, qualities, false_accept=false_accept, trials=trials)
-            return [each for each, threshold in zip(candidates, needed, strict=True) if each.hit.llr > threshold]
+            return [each for each, threshold in zip(candidates, needed, strict=True) if each.llr > threshold]
 
         kept: list[_Candidate] = []
         for batch in _candidates(index, gallery, column):
@@ -81,9 +84,7 @@ def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEF
             kept += hopeful
     while len(fewer := passing(kept, len(kept))) < len(kept):
         kept = fewer
-    away = {file for file in {each.hit.file for each in kept} if not os.path.exists(file)}  # noqa: PTH110
-    hits = [replace(hit, away=hit.file in away) for hit in _joined(kept)]
-    return sorted(hits, key=lambda hit: (-hit.llr, hit.file, hit.start))
+    return sorted(joined(each.hit for each in kept), key=lambda hit: -(hit.llr or 0))
 
 
 def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_Candidate]]:
@@ -97,22 +98,22 @@ def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_C
         llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])
         own = np.where(llrs[:, column] == llrs.max(axis=1), llrs[:, column], -np.inf).tolist()
         yield [
-            _Candidate(Hit(path, stretch.start_s, stretch.end_s, llr, stretch.channel), profile.quality)
+            _Candidate(Hit(path, stretch.start_s, stretch.end_s, llr, stretch.channel), llr, profile.quality)
             for (_, path, stretch), profile, llr in zip(rows, profiles, own, strict=True)
             if llr > 0 and profile.quality.has_speech
         ]
 
 
-def _joined(candidates: list[_Candidate]) -> list[Hit]:
-    """Neighbouring segments make one hit, as sure as the surest of them."""
+def joined(parts: Iterable[Hit]) -> list[Hit]:
+    """File by file. Neighbouring segments make one hit, as sure as the surest. Files that are away are marked."""
     hits: list[Hit] = []
-    for hit in sorted((each.hit for each in candidates), key=lambda each: (each.file, each.channel or 0, each.start)):
-        if (
-            hits
-            and (hits[-1].file, hits[-1].channel) == (hit.file, hit.channel)
-            and hit.start - hits[-1].end <= JOIN_GAP_S
-        ):
-            hits[-1] = replace(hits[-1], end=max(hits[-1].end, hit.end), llr=max(hits[-1].llr, hit.llr))
-        else:
-            hits.append(hit)
+    for file, own in groupby(
+        sorted(parts, key=lambda each: (each.file, each.channel or 0, each.start)), lambda each: each.file
+    ):
+        away, last = not os.path.exists(file), None  # noqa: PTH110
+        for hit in own:
+            if last and last.channel == hit.channel and hit.start - last.end <= JOIN_GAP_S:
+                hits[-1] = last = replace(last, end=max(last.end, hit.end), llr=hit.llr and max(last.llr or 0, hit.llr))
+            else:
+                hits.append(last := replace(hit, away=away))
     return hits

@@ -61,6 +61,15 @@ class PresentFile:
         return _size_bytes(other.stamp) == _size_bytes(self.stamp) and other.digest == self.state.digest
 
 
+def is_unchanged(file: FileState) -> bool:
+    """Whether the path still holds what was indexed."""
+    try:
+        present = PresentFile(file.path)
+        return present.stamp == file.stamp or present.has_content_of(file)
+    except AudioError:
+        return False
+
+
 def is_within(path: str, root: str) -> bool:
     return path == root or path.startswith(root.rstrip(os.sep) + os.sep)
 
@@ -91,6 +100,7 @@ def survey(
     inherited: dict[str, Root] = {}
     relocated: list[tuple[Entry, FileState]] = []
     stale: list[Entry] = []
+    deleted: list[Entry] = []
     for path in found:
         entries = held.pop(path, [])
         try:
@@ -123,10 +133,11 @@ def survey(
             if place := _absent_place(entries[0].file, min(places, key=len)):
                 away.add(place)
             else:
-                stale += entries
+                deleted += entries
                 done.deleted += 1
     with index.writing():
-        index.remove(stale)
+        index.remove(stale, for_rescan=True)
+        index.remove(deleted)
         index.save_roots(inherited.values())
         for entry, state in relocated:
             index.relocate(entry, state)

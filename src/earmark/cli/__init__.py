@@ -29,6 +29,7 @@ COMMANDS = {
         "enhance": "enhance:enhance",
         "index": "archive:index",
         "search": "archive:search",
+        "discover": "discover:app",
     },
     "Manage": {
         "speakers": "speakers:app",

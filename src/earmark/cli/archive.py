@@ -42,18 +42,13 @@ def index(
       earmark index calls/ --by-channel
       earmark index --delete
     """
-    from earmark.archive import Archive
-
     if delete and (folders or remove):
         raise InputError("--delete takes no folder, because it deletes the whole index; --remove takes one out")
     if (remove or by_channel is not None) and not folders:
         raise InputError(
             f"{'--remove' if remove else '--by-channel' if by_channel else '--mixed'} needs a folder or a file"
         )
-    with (
-        options.open_recognizer(db, engine, model) as (voices, report),
-        Archive(voices, index_file, progress=report) as archive,
-    ):
+    with options.open_archive(index_file, db, engine, model) as (archive, _):
         if delete:
             archive.delete()
             print_json({"deleted": str(archive.path)}) if json else say(f"Deleted {archive.path}")
@@ -66,7 +61,7 @@ def index(
 
 def search(
     who: Annotated[
-        str, typer.Argument(metavar="NAME_OR_CLIP", help="An enrolled name, else a sample of the voice (- for stdin).")
+        str, typer.Argument(metavar="NAME_OR_CLIP", help="An enrolled name, a voice's id, or a sample (- for stdin).")
     ],
     top: Annotated[int | None, typer.Option(min=1, metavar="N", help="List only the N surest hits.")] = None,
     false_accept: Annotated[
@@ -85,14 +80,10 @@ def search(
 
     Examples:
       earmark search ada
+      earmark search voice-7
       earmark search meeting.mp3 --start 1:10 --end 1:25 --json
     """
-    from earmark.archive import Archive
-
-    with (
-        options.open_recognizer(db, engine, model) as (voices, report),
-        Archive(voices, index_file, progress=report) as archive,
-    ):
+    with options.open_archive(index_file, db, engine, model) as (archive, voices):
         if _is_sample(who, voices):
             hits = archive.search_like(
                 options.source_of(who), channel=channel, start_s=start, end_s=end, false_accept=false_accept
@@ -141,7 +132,7 @@ def _print_hits(hits: list["Hit"]) -> None:
             hit.file + " (away)" * hit.away,
             clock(hit.start),
             clock(hit.end),
-            f"{hit.llr:.1f}",
+            None if hit.llr is None else f"{hit.llr:.1f}",
             *[hit.channel] * len(channels),
         ]
         for hit in hits

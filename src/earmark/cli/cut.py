@@ -3,17 +3,13 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from earmark.cli import options
 from earmark.cli.output import clock, print_json, say
 from earmark.errors import InputError
-
-if TYPE_CHECKING:
-    from earmark.audio import Source
-    from earmark.timeline import Stretch
 
 _USAGE = "give a recording and a speaker, a speaker to search the index for, or --from with the hits of a search"
 
@@ -43,10 +39,10 @@ def cut(
 
     Examples:
       earmark cut meeting.mp3 ada -o ada.flac
-      earmark cut ada -o everywhere.flac
+      earmark cut voice-7 -o everywhere.flac
       earmark search ada --top 5 --json | earmark cut --from - -o best.flac
     """
-    from earmark.archive import Archive, Hit
+    from earmark.archive import Hit
     from earmark.archive.search import stretches_of
     from earmark.audio.writing import check_suffix
     from earmark.outputs import check_output
@@ -60,26 +56,21 @@ def cut(
         raise InputError("channels and numbers of speakers are for making a recording's timeline")
     check_suffix(out.suffix)
     check_output(out, [*words[:-1], listed], over_audio=force)
-    with options.open_recognizer(db, engine, model) as (voices, report):
-        stretches: list[tuple[Source, list[Stretch]]]
-        if len(words) == 2:
+    with options.open_archive(index_file, db, engine, model) as (archive, voices):
+        if len(words) == 1:
+            seconds = archive.cut(words[0], out, replace=force)
+        elif words:
             source = options.source_of(words[0])
             if listed:
-                rows = _rows(listed, "speaker", "timeline")
-                turns = [
-                    Turn(start, end, who, None, False, channel if own is None else own) for who, start, end, own in rows
-                ]
+                turns = [Turn(a, b, who, None, False, own) for who, a, b, own in _rows(listed, "speaker", "timeline")]
             else:
-                turns = voices.timeline(source, channel=channel, by_channel=by_channel, **counts)  # type: ignore[arg-type]
-            stretches = [(source, cutting.stretches_of(turns, words[1], channel))]
-        elif listed:
-            stretches = stretches_of(
-                [Hit(file, start, end, 0, own) for file, start, end, own in _rows(listed, "file", "search")]
-            )
+                turns = voices.turns(
+                    options.diarization_of(source, archive, voices, by_channel=by_channel, channel=channel, **counts)
+                )
+            seconds = cutting.cut([(source, cutting.stretches_of(turns, words[1], channel))], out, replace=force)
         else:
-            with Archive(voices, index_file, progress=report) as archive:
-                stretches = stretches_of(archive.search(words[0]))
-        seconds = cutting.cut(stretches, out, replace=force)
+            hits = [Hit(file, a, b, None, own) for file, a, b, own in _rows(listed or Path(), "file", "search")]
+            seconds = cutting.cut(stretches_of(hits), out, replace=force)
     print_json({"file": str(out), "duration_s": round(seconds, 2)}) if json else say(f"{out}: {clock(seconds)}")
 
 

@@ -1,6 +1,7 @@
 """enroll: one speaker from files, or many from a corpus."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,6 +28,9 @@ def enroll(
         Path | None,
         typer.Option("--from", help="Enrol everyone in a CSV manifest, a folder per speaker or a Kaldi folder."),
     ] = None,
+    voice: Annotated[
+        str | None, typer.Option("--voice", metavar="ID", help="Enrol a voice that `earmark discover` lists.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Take clips and names that enrolment doubts.")] = False,
     channel: options.Channel = None,
     start: options.Start = None,
@@ -35,6 +39,7 @@ def enroll(
         list[str] | None,
         typer.Option("--range", metavar="START-END", help="Take only this part of the one file. Repeat it for more."),
     ] = None,
+    index_file: options.IndexFile = None,
     json: options.Json = False,
     db: options.Db = None,
     engine: options.Engine = "auto",
@@ -46,9 +51,20 @@ def enroll(
       earmark enroll ada ada1.wav ada2.m4a
       earmark enroll ben call.wav --channel 1 --start 0:05 --end 0:40
       earmark enroll cleo meeting.mp3 --range 0:12-0:20 --range 1:05-1:30
+      earmark enroll dora --voice voice-7
       earmark enroll --from speakers.csv
     """
-    if corpus and (name or ranges or channel is not None or start is not None or end is not None):
+    is_cut = ranges or channel is not None or start is not None or end is not None
+    if voice:
+        if name is None or files or corpus or is_cut:
+            raise InputError("--voice takes a name and nothing else: `earmark enroll ada --voice voice-7`")
+        with options.open_archive(index_file, db, engine, model) as (archive, _):
+            enrolment = archive.enroll(name, voice, force=force)
+        for cause in dict.fromkeys(str(each.error) for each in enrolment.refused):
+            notice(f"a sample was left out: {cause}")
+        _announce(replace(enrolment, refused=()), json=json)
+        return
+    if corpus and (name or is_cut):
         raise InputError("with --from, names, files, channels and times come from the corpus alone")
     with options.open_recognizer(db, engine, model) as (voices, _):
         if corpus:

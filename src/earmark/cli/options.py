@@ -12,8 +12,10 @@ from earmark.cli.output import Report, progress
 from earmark.errors import InputError
 
 if TYPE_CHECKING:
+    from earmark.archive import Archive
     from earmark.audio import Source
     from earmark.recognizer import Recognizer
+    from earmark.timeline import Diarization
 
 STDIN = "-"
 FALSE_ACCEPT = 0.01  # the library's default, which cannot be imported without NumPy
@@ -107,3 +109,25 @@ def open_recognizer(
         Recognizer(db, engine=engine, model=model, false_accept=false_accept, progress=report) as voices,
     ):
         yield voices, report
+
+
+@contextmanager
+def open_archive(
+    index: Path | None, db: Path | None, engine: str, model: Path | None, false_accept: float = FALSE_ACCEPT
+) -> Iterator[tuple["Archive", "Recognizer"]]:
+    from earmark.archive import Archive
+
+    with (
+        open_recognizer(db, engine, model, false_accept) as (voices, report),
+        Archive(voices, index, progress=report) as archive,
+    ):
+        yield archive, voices
+
+
+def diarization_of(
+    source: "Source", archive: "Archive", voices: "Recognizer", *, by_channel: bool, **choices: int | None
+) -> "Diarization":
+    """From the index, if it holds the file and no choice asks for another analysis."""
+    is_plain = isinstance(source, str) and all(each is None for each in choices.values())
+    indexed = archive.diarization(str(source), by_channel=by_channel or None) if is_plain else None
+    return indexed or voices.diarize(source, by_channel=by_channel, progress=None, **choices)

@@ -19,6 +19,7 @@ def serve(
         typer.Option(envvar="EARMARK_TOKEN", help="The API token. Prefer the variable: others can see arguments."),
     ] = None,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
+    index_file: options.IndexFile = None,
     db: options.Db = None,
     engine: options.Engine = "auto",
     model: options.Model = None,
@@ -35,6 +36,6 @@ def serve(
         raise MissingExtraError(f"the service needs {error.name}: pip install 'earmark[server]'") from error
 
     with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
-        server = Server(voices, host=host, port=port, token=token)
+        server = Server(voices, host=host, port=port, token=token, index=index_file)
         notice(f"serving {voices.store.path} with the {voices.engine.name} engine at {server.url} (Ctrl-C stops it)")
         server.run_until_stopped()

@@ -44,11 +44,14 @@ def timeline(
     min_speakers: options.MinSpeakers = None,
     max_speakers: options.MaxSpeakers = None,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
+    index_file: options.IndexFile = None,
     db: options.Db = None,
     engine: options.Engine = "auto",
     model: options.Model = None,
 ) -> None:
     """Tell who spoke when. The recording's Nth voice, if it is not enrolled, is unknown-N.
+
+    An indexed file is answered from the index, with ids such as voice-7.
 
     Examples:
       earmark timeline meeting.mp3
@@ -57,7 +60,6 @@ def timeline(
       earmark timeline meeting.mp3 --transcript meeting.srt -o named.txt
       earmark timeline meeting.mp3 --enroll unknown-1=ada --enroll unknown-2=ben
     """
-    from earmark.archive import index_path
     from earmark.atomic import write_text
     from earmark.outputs import check_output
     from earmark.timeline import picture as pictures
@@ -74,26 +76,20 @@ def timeline(
         pictures.check(picture)
         if out and out.resolve() == picture.resolve():
             raise InputError("--out and --picture name the same file")
-    with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
+    with options.open_archive(index_file, db, engine, model, false_accept) as (archive, voices):
         for target in filter(None, (out, picture)):
-            check_output(target, [file, transcript, voices.store.path, index_path(voices.store.path), model])
+            check_output(target, [file, transcript, voices.store.path, archive.path, model])
         if out:
             _check_ending(out, report.form)
         if db and not (names or voices.store.exists()):
             notice(f"there is no store at {db}, so no voice gets a name")
-        found = voices.diarize(
-            source,
-            channel=channel,
-            by_channel=by_channel,
-            speakers=speakers,
-            min_speakers=min_speakers,
-            max_speakers=max_speakers,
-        )
+        counts = {"speakers": speakers, "min_speakers": min_speakers, "max_speakers": max_speakers}
+        found = options.diarization_of(source, archive, voices, by_channel=by_channel, channel=channel, **counts)
         if names:
             _enrol(voices, source, voices.turns(found), names, channel, force=force)
         turns = voices.turns(found)
     if not report.form:
-        _print(turns, by_channel=by_channel, summary=summary)
+        _print(turns, summary=summary)
     elif out:
         write_text(out, report.text(turns, title))
     else:
@@ -164,7 +160,7 @@ def _recording_ids(voices: "Recognizer", name: str) -> set[int]:
     return {each.id for each in voices.recordings(name)} if voices.store.exists() and voices.store.find(name) else set()
 
 
-def _print(turns: list["Turn"], *, by_channel: bool, summary: bool) -> None:
+def _print(turns: list["Turn"], *, summary: bool) -> None:
     from earmark.timeline import summarise
 
     if not turns:
@@ -174,6 +170,7 @@ def _print(turns: list["Turn"], *, by_channel: bool, summary: bool) -> None:
         talks = [[t.speaker, clock(t.speech_s), f"{t.share:.0%}", t.turns, t.interruptions] for t in summarise(turns)]
         print_table(["Speaker", "Talk time", "Share", "Turns", "Interruptions"], talks)
         return
+    by_channel = turns[0].channel is not None
     rows: list[list[object]] = [
         [clock(turn.start), clock(turn.end), turn.speaker, None if turn.llr is None else f"{turn.llr:.1f}"]
         + [turn.channel] * by_channel

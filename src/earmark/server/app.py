@@ -1,5 +1,6 @@
 """The routes, the page and the middleware, put together."""
 
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -7,17 +8,17 @@ from fastapi import Depends, FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
-from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from earmark.recognizer import Recognizer
-from earmark.server import live, recognition, schemas, sound, speakers, timelines
+from earmark.recognizer import PathLike, Recognizer
+from earmark.server import library, live, recognition, schemas, sound, speakers, timelines, workbench
 from earmark.server.admission import API_PREFIX, Admission
 from earmark.server.failures import handle_failures
 from earmark.server.guard import Guard, check_token
 from earmark.server.limits import Limits
 from earmark.server.metrics import Measuring
 from earmark.server.parameters import refuse_unused
+from earmark.server.reference import ASSETS, for_trying_out
 from earmark.server.service import Service
 
 PAGE = Path(__file__).with_name("page")
@@ -28,19 +29,21 @@ _DESCRIPTION = (
 )
 
 
-def create_app(voices: Recognizer, *, token: str | None = None, limits: Limits | None = None) -> FastAPI:
+def create_app(
+    voices: Recognizer, *, token: str | None = None, limits: Limits | None = None, index: PathLike | None = None
+) -> FastAPI:
     """The ASGI application. It loads the engine now, and creates the store if there is none."""
     check_token(token)
     health_report = schemas.Health(status="ok", engine=voices.engine.name, version=version("earmark"))
     voices.store.create()
-    service = Service(voices, limits or Limits())
-    app = FastAPIOffline(
+    service = Service(voices, limits or Limits(), index)
+    app = FastAPI(
         title="earmark",
         description=_DESCRIPTION,
         version=health_report.version,
         lifespan=service.lifespan,
         redoc_url=None,
-        static_url="/docs-assets",
+        docs_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         # FastAPI would hand requests to any OpenTelemetry exporter that the environment names.
@@ -49,7 +52,14 @@ def create_app(voices: Recognizer, *, token: str | None = None, limits: Limits |
     handle_failures(app)
     # This only puts the token in the OpenAPI description. Guard checks it, before any body is read.
     described_token = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for router in (recognition.router, timelines.router, speakers.router, sound.router):
+    for router in (
+        recognition.router,
+        timelines.router,
+        speakers.router,
+        workbench.router,
+        library.router,
+        sound.router,
+    ):
         app.include_router(
             router,
             prefix=API_PREFIX,
@@ -72,6 +82,13 @@ def create_app(voices: Recognizer, *, token: str | None = None, limits: Limits |
     async def page() -> FileResponse:
         return FileResponse(PAGE / "index.html")
 
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> FileResponse:
+        return FileResponse(PAGE / "reference.html")
+
+    describe = app.openapi
+    app.openapi = cache(lambda: for_trying_out(describe(), voices.false_accept))  # type: ignore[method-assign]
+    app.mount("/docs-assets", StaticFiles(directory=ASSETS), name="docs-assets")
     app.mount("/page", StaticFiles(directory=PAGE), name="page")
     # The last one added is the first to see a request.
     app.add_middleware(Admission, service)

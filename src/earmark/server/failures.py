@@ -22,6 +22,7 @@ STATUS_OF_CODE = {
     "foreign_host": 403,
     "foreign_origin": 403,
     "idle": 408,
+    "unfinished": 409,
     "busy": 429,
     "abandoned": 499,  # which only the metrics see
     "internal": 500,

@@ -17,7 +17,7 @@ TOKEN_PROTOCOL = "token."  # a browser cannot set a WebSocket's headers, so it o
 # These hold nothing of the store, and a browser must load them before it can be given the token.
 _PUBLIC = re.compile(r"/(|health|docs|openapi\.json|(page|docs-assets)/.*)")
 _POLICY = "default-src 'self'; img-src 'self' data:; media-src blob:; base-uri 'none'; frame-ancestors 'none'"
-_DOCS_POLICY = f"{_POLICY}; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+_DOCS_POLICY = f"{_POLICY}; style-src 'self' 'unsafe-inline'"
 
 
 def check_token(token: str | None) -> None:

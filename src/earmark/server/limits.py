@@ -10,6 +10,8 @@ class Limits:
     recording_s: float = 4 * 3600  # the same for a timeline
     files: int = 64  # or ranges, in one enrolment
     requests: int = 64  # waiting or running; uploads under way may hold as many full bodies
+    meetings: int = 8  # uploads whose timelines are being worked out, or kept
+    kept_s: float = 6 * 3600  # such an upload is erased when it has lain unused so long
     streams: int = 8  # open WebSockets
     message_bytes: int = 1 << 20  # one WebSocket message
     idle_s: float = 60  # a connection, an upload or a stream that sends nothing for this long is ended

@@ -14,8 +14,8 @@ _SHOWN_CHARACTERS = 40
 async def refuse_unused(request: Request) -> None:
     route = request.scope["route"].dependant
     fields = {each.alias: each.field_info for taker in (route, *route.dependencies) for each in taker.body_params}
-    for name in request.query_params:
-        raise InputError(f"{_shown(name)} is in the URL, where nothing is read; options are fields of the body")
+    for name in request.query_params.keys() - {each.alias for each in route.query_params}:
+        raise InputError(f"{_shown(name)} is in the URL, where this route does not read it")
     sent = (await request.form()).multi_items() if request.method == "POST" else []
     for name, count in Counter(name for name, _ in sent).items():
         if name not in fields:

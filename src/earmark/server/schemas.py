@@ -1,5 +1,7 @@
 """The JSON shapes, for the OpenAPI description. A field that the results gain must be added here, or tests fail."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.results import Decision, Origin, Reason
@@ -89,6 +91,47 @@ class Timeline(Shape):
     ranges: dict[str, str] = Field(description="For each unknown voice that speaks enough: the `ranges` to enrol.")
 
 
+class Job(Shape):
+    id: str
+    file: str
+    state: Literal["running", "done", "failed"]
+    progress: float | None = Field(None, description="While it runs: from 0 to 1.")
+    failure: Failure | None = None
+    timeline: Timeline | None = None
+
+
+class Place(Shape):
+    timeline: str = Field(description="The file's id, for the routes under /timelines.")
+    file: str
+
+
+class IndexedFile(Place):
+    duration_s: float
+
+
+class Appearance(Place):
+    speech_s: float
+
+
+class Sample(Place):
+    start: float
+    end: float
+    channel: int | None = None
+    away: bool = False
+
+
+class Hit(Sample):
+    llr: float | None
+
+
+class Voice(Shape):
+    voice: str
+    speaker: str | None
+    files: int
+    speech_s: float
+    sample: Sample
+
+
 class Waveform(Shape):
     duration_s: float
     peaks: list[float] = Field(description="Of equal stretches, relative to the highest.")
@@ -108,7 +151,7 @@ class Speaker(Shape):
 class Enrolment(Speaker):
     added: int
     repeated: int = Field(description="Recordings that the speaker had already.")
-    refused: list[Refusal] = Field(description="Always empty: a refusal fails the whole request.")
+    refused: list[Refusal] = Field(description="Samples of a discovered voice that were left out.")
     advice: str | None = Field(description="How much more speech would help, where there is little.")
 
 

@@ -9,10 +9,12 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, FastAPI
 from starlette.requests import HTTPConnection
 
+from earmark.archive import Archive
 from earmark.parallel import stoppable, worker_pool
-from earmark.recognizer import Recognizer
+from earmark.recognizer import PathLike, Recognizer
 from earmark.server.failures import Refused
 from earmark.server.limits import Limits
+from earmark.server.meetings import Meetings
 from earmark.server.metrics import Metrics
 
 Outcome = TypeVar("Outcome")
@@ -40,8 +42,8 @@ class Slots:
 
 
 class Service:
-    def __init__(self, voices: Recognizer, limits: Limits) -> None:
-        self.voices = voices
+    def __init__(self, voices: Recognizer, limits: Limits, index: PathLike | None) -> None:
+        self.voices, self.archive, self.meetings = voices, Archive(voices, index), Meetings(limits)
         self.limits = limits
         self.requests = Slots("requests", limits.requests)
         self.streams = Slots("streams", limits.streams)
@@ -50,7 +52,7 @@ class Service:
 
     @asynccontextmanager
     async def lifespan(self, app: FastAPI) -> AsyncIterator[dict[str, "Service"]]:
-        with worker_pool() as self._pool, worker_pool() as self._long_pool:
+        with self.archive, worker_pool() as self._pool, worker_pool() as self._long_pool:
             try:
                 yield {"service": self}
             finally:

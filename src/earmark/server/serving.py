@@ -7,7 +7,7 @@ import uvicorn
 
 from earmark.addresses import is_loopback
 from earmark.errors import CalibrationError, InputError
-from earmark.recognizer import Recognizer
+from earmark.recognizer import PathLike, Recognizer
 from earmark.server.app import create_app
 from earmark.server.connections import impatient_protocol
 from earmark.server.limits import Limits
@@ -28,13 +28,14 @@ class Server(uvicorn.Server):
         port: int = 8000,
         token: str | None = None,
         limits: Limits | None = None,
+        index: PathLike | None = None,
     ) -> None:
         if token is None and not is_loopback(host):
             raise InputError(
                 f"other machines could reach {host!r}: set an API token in EARMARK_TOKEN, or use 127.0.0.1"
             )
         limits = limits or Limits()
-        app = create_app(voices, token=token, limits=limits)
+        app = create_app(voices, token=token, limits=limits, index=index)
         try:
             voices.gallery()  # any rebuild happens now, on all cores, and not in the first request
         except CalibrationError as error:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from earmark import enhancement
 from earmark.arrays import RATE_HZ, Floats
-from earmark.audio import Audio, blocks, write
+from earmark.audio import MAX_RECORDING_S, Audio, Source, blocks, write
 from earmark.dsp import synthesis
 from earmark.dsp.filterbank import mel_power
 from earmark.dsp.mixing import add_noise
@@ -34,12 +34,12 @@ _NOISES: dict[NoiseKind, Callable[[np.random.Generator, int], Floats]] = {
     "hum": lambda rng, length: synthesis.tone(rng, length, pitch_hz=100),
     "music": synthesis.tune,
 }
-_WAV: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"audio/wav": {}}}}}
+WAV: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"audio/wav": {}}}}}
 
 router = APIRouter(tags=["Sound"])
 
 
-@router.post("/enhance", **_WAV)
+@router.post("/enhance", **WAV)
 async def enhance(
     service: Current,
     job: CurrentWork,
@@ -52,12 +52,12 @@ async def enhance(
     def work() -> Response:
         file, sample = file_of(audio), None if noise is None else file_of(noise)
         max_s = limit_for(file, service.limits.clip_s)
-        return _wav(enhancement.enhance(file, method=method, noise=sample, max_s=max_s))
+        return wav_response(enhancement.enhance(file, method=method, noise=sample, max_s=max_s))
 
     return await job.run(work)
 
 
-@router.post("/mix", **_WAV)
+@router.post("/mix", **WAV)
 async def mix(
     service: Current,
     job: CurrentWork,
@@ -74,7 +74,7 @@ async def mix(
             added = _NOISES[kind](np.random.default_rng(0), min(len(speech), NOISE_LOOP_SAMPLES))
         else:
             added = _some_samples(noise, service.limits.clip_s)
-        return _wav(Audio(add_noise(speech, added, snr_db, rate_hz=RATE_HZ, seed=0), RATE_HZ))
+        return wav_response(Audio(add_noise(speech, added, snr_db, rate_hz=RATE_HZ, seed=0), RATE_HZ))
 
     return await job.run(work)
 
@@ -105,16 +105,20 @@ async def waveform(service: Current, job: CurrentWork, audio: Upload) -> dict[st
     """A recording's outline, at a size for drawing. A browser would have to hold hours of samples to make one."""
 
     def work() -> dict[str, Any]:
-        file, step = file_of(audio), RATE_HZ // 100
-        peaks, rest, count = [], np.zeros(0, np.float32), 0
-        for block in blocks(file, rate=RATE_HZ, max_s=limit_for(file, service.limits.recording_s)):
-            count += len(block)
-            whole, rest = np.split(np.append(rest, np.abs(block)), [(len(rest) + len(block)) // step * step])
-            peaks.append(whole.reshape(-1, step).max(axis=1))
-        outline = _column_peaks(np.concatenate([*peaks, [rest.max(initial=0)]]))
-        return {"duration_s": count / RATE_HZ, "peaks": np.round(outline / (outline.max() or 1), 3).tolist()}
+        file = file_of(audio)
+        return outline_of(file, PICTURE_COLUMNS, limit_for(file, service.limits.recording_s))
 
     return await job.run(work)
+
+
+def outline_of(source: Source, columns: int, max_s: float = MAX_RECORDING_S) -> dict[str, Any]:
+    step, peaks, rest, count = RATE_HZ // 100, [], np.zeros(0, np.float32), 0
+    for block in blocks(source, rate=RATE_HZ, max_s=max_s):
+        count += len(block)
+        whole, rest = np.split(np.append(rest, np.abs(block)), [(len(rest) + len(block)) // step * step])
+        peaks.append(whole.reshape(-1, step).max(axis=1))
+    outline = _column_peaks(np.concatenate([*peaks, [rest.max(initial=0)]]), columns)
+    return {"duration_s": count / RATE_HZ, "peaks": np.round(outline / (outline.max() or 1), 3).tolist()}
 
 
 def _some_samples(upload: UploadFile, max_s: float) -> Floats:
@@ -124,12 +128,12 @@ def _some_samples(upload: UploadFile, max_s: float) -> Floats:
     return clip.samples
 
 
-def _column_peaks(rows: Floats) -> Floats:
-    starts = np.linspace(0, len(rows), min(len(rows), PICTURE_COLUMNS), endpoint=False).astype(int)
+def _column_peaks(rows: Floats, columns: int = PICTURE_COLUMNS) -> Floats:
+    starts = np.linspace(0, len(rows), min(len(rows), columns), endpoint=False).astype(int)
     return np.maximum.reduceat(rows, starts)
 
 
-def _wav(audio: Audio) -> Response:
+def wav_response(audio: Audio) -> Response:
     """Turned down if it would clip."""
     file, peak = io.BytesIO(), np.abs(audio.samples).max(initial=0)
     write(file, Audio(audio.samples * (PEAK / peak), audio.rate) if peak > 1 else audio)

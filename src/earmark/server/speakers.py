@@ -84,9 +84,9 @@ def download_recording(service: Current, id: RecordingId) -> Response:
 
 
 @router.delete("/recordings/{id}", status_code=204)
-def drop_recording(service: Current, id: RecordingId) -> None:
-    """Erase one recording. A speaker goes with their last one."""
-    service.voices.drop(service.voices.store.recording(id).speaker, id)
+def drop_recording(service: Current, id: RecordingId, keep_speaker: bool = False) -> None:
+    """Erase one recording. A speaker goes with their last one, which `keep_speaker` refuses."""
+    service.voices.drop(service.voices.store.recording(id).speaker, id, keep_speaker=keep_speaker)
 
 
 def _excerpts(files: Sequence[io.BytesIO], ranges: str, channel: int | None, limits: Limits) -> Sequence[Source]:

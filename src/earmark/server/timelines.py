@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, File, Form, Response, UploadFile
 
+from earmark.audio import Source
 from earmark.errors import InputError, LimitError
 from earmark.results import Progress
 from earmark.server import schemas
@@ -18,7 +19,7 @@ from earmark.timeline import Diarization, Turn, cut, ranges_of, stretches_of, su
 from earmark.timeline.reports import Report
 
 MAX_TRANSCRIPT_BYTES = 32 << 20
-TEXT_TYPES = {"json": "application/json", "csv": "text/csv", "vtt": "text/vtt"}  # others are plain text
+TEXT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
 AUDIO_TYPES = {"wav": "audio/wav", "flac": "audio/flac", "ogg": "audio/ogg", "opus": "audio/ogg", "mp3": "audio/mpeg"}
 
 TextForm = Annotated[
@@ -40,9 +41,7 @@ class Listening:
     min_speakers: Annotated[int | None, Form(ge=1)] = None
     max_speakers: Annotated[int | None, Form(ge=1)] = None
 
-    def diarize(
-        self, service: Service, file: io.BytesIO, progress: Progress | None = None
-    ) -> tuple[Diarization, float]:
+    def diarize(self, service: Service, file: Source, progress: Progress | None = None) -> tuple[Diarization, float]:
         """And the recording's length in seconds."""
         duration_s = measured_length_s(file, service.limits.recording_s)
         return service.voices.diarize(file, **asdict(self), progress=progress), duration_s
@@ -51,7 +50,7 @@ class Listening:
 Chosen = Annotated[Listening, Depends()]
 
 
-@router.post("/timeline", response_model=schemas.Timeline, response_model_exclude_unset=True)
+@router.post("/timeline", response_model=schemas.Timeline, response_model_exclude_unset=True, responses=TEXT)
 async def timeline(
     service: Current,
     job: CurrentWork,
@@ -101,7 +100,7 @@ def report_of(form: str | None, transcript: UploadFile | None, *, summary: bool 
 
 def as_file(report: Report, turns: list[Turn], file: str) -> Response:
     text = report.text(turns, PurePath(file).stem)
-    return Response(text.encode(errors="replace"), media_type=TEXT_TYPES.get(report.form or "", "text/plain"))
+    return Response(text.encode(errors="replace"), media_type="text/plain")
 
 
 def described(turns: list[Turn], file: str, engine: str, duration_s: float) -> dict[str, Any]:

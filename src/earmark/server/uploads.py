@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from earmark.arrays import RATE_HZ
-from earmark.audio import Audio, channel_blocks, describe, load, load_with_channels
+from earmark.audio import Audio, Source, channel_blocks, describe, load, load_with_channels
 from earmark.server.limits import Limits
 from earmark.store.names import MAX_NAME_LENGTH, printable
 
@@ -35,12 +35,12 @@ def file_of(upload: UploadFile) -> io.BytesIO:
     return file
 
 
-def limit_for(file: io.BytesIO, max_s: float) -> float:
+def limit_for(file: Source, max_s: float) -> float:
     layout = describe(file)
     return max_s * min(1, SAMPLES_PER_S / max(layout.rate * layout.channels, 1))
 
 
-def measured_length_s(file: io.BytesIO, max_s: float) -> float:
+def measured_length_s(file: Source, max_s: float) -> float:
     """Decodes all of it, for a header may lie or be silent, but stops at the limit."""
     return sum(map(len, channel_blocks(file, max_s=limit_for(file, max_s)))) / describe(file).rate
 

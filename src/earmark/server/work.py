@@ -24,10 +24,11 @@ class Work:
     request: Request
     service: Service
 
-    async def run(self, work: Callable[[], Outcome]) -> Outcome:
+    async def run(self, work: Callable[[], Outcome], *, long: bool = False) -> Outcome:
+        """Unless it is known to be `long`, the uploads tell."""
         uploads = [each for _, each in (await self.request.form()).multi_items() if isinstance(each, UploadFile)]
-        running = asyncio.ensure_future(self._queued(work, uploads))
-        leaving = asyncio.ensure_future(self.request.receive())  # after the body, only a disconnection can come
+        running = asyncio.ensure_future(self.service.run(work, long=True) if long else self._queued(work, uploads))
+        leaving = asyncio.ensure_future(self._disconnection())
         try:
             await asyncio.wait((running, leaving), return_when=asyncio.FIRST_COMPLETED)
             if not running.done():
@@ -38,6 +39,10 @@ class Work:
         finally:
             running.cancel()
             leaving.cancel()
+
+    async def _disconnection(self) -> None:
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
 
     async def _queued(self, work: Callable[[], Outcome], uploads: Sequence[UploadFile]) -> Outcome:
         is_small = sum(each.size or 0 for each in uploads) <= _SURELY_SHORT_BYTES

@@ -209,13 +209,15 @@ class Store(Database):
             _outdate_voiceprints(connection, kept)
         self._scrub_deleted()
 
-    def drop(self, name: str, recording_id: int) -> None:
+    def drop(self, name: str, recording_id: int, *, keep_speaker: bool = False) -> None:
         """Erase one recording and all that was derived from it. A speaker goes with their last recording."""
         with self.writing() as connection:
             speaker_id = self.speaker_id(name)
             held = [each.id for each in self.recordings(speaker_id)]
             if recording_id not in held:
                 raise NotFoundError(f"{name!r} has no recording {recording_id}")
+            if keep_speaker and len(held) == 1:
+                raise InputError(f"that is now the only recording of {name!r}, who would be forgotten with it")
             connection.execute("DELETE FROM recordings WHERE id = ?", (recording_id,))
             if len(held) == 1:
                 connection.execute("DELETE FROM speakers WHERE id = ?", (speaker_id,))

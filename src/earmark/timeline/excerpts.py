@@ -7,10 +7,10 @@ from earmark.audio import Audio, Source, load
 from earmark.errors import InputError, NotFoundError
 from earmark.timeline.turns import Turn
 
-_ENOUGH_S = 60.0
+ENOUGH_S = 60.0
 _LONGEST_S = 20.0
-_SHORTEST_S = 2.0
-_EDGE_S = 0.25  # where the neighbouring voice may still be heard
+SHORTEST_S = 2.0
+EDGE_S = 0.25  # where the neighbouring voice may still be heard
 _LEAST_STRETCH_S = 0.2
 
 
@@ -18,6 +18,10 @@ class Stretch(NamedTuple):
     start_s: float
     end_s: float
     channel: int | None = None
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
 
 
 def excerpts(source: Source, ranges: Iterable[tuple[float, float]], *, channel: int | None = None) -> list[Audio]:
@@ -47,16 +51,21 @@ def own_turns(turns: Sequence[Turn], label: str) -> list[Turn]:
 
 def solo_stretches(turns: Sequence[Turn], label: str) -> Iterator[Stretch]:
     """The label's turns, less any time in which someone else speaks on the same channel."""
-    others = sorted((turn for turn in turns if turn.speaker != label), key=lambda turn: turn.start)
+    others = [Stretch(turn.start, turn.end, turn.channel) for turn in turns if turn.speaker != label]
     for turn in own_turns(turns, label):
-        start_s = turn.start
-        during = [
-            each for each in others if each.start < turn.end and each.end > start_s and each.channel == turn.channel
-        ]
-        for end_s, resume_s in [*((each.start, each.end) for each in during), (turn.end, turn.end)]:
-            if end_s - start_s >= _LEAST_STRETCH_S:
-                yield Stretch(start_s, end_s, turn.channel)
-            start_s = max(start_s, resume_s)
+        yield from uninterrupted(Stretch(turn.start, turn.end, turn.channel), others)
+
+
+def uninterrupted(stretch: Stretch, others: Iterable[Stretch]) -> Iterator[Stretch]:
+    """The parts of a stretch that none of the others on its channel covers, but for slivers between them."""
+    start_s, end_s, channel = stretch
+    during = sorted(
+        each[:2] for each in others if each.start_s < end_s and each.end_s > start_s and each.channel == channel
+    )
+    for stop_s, resume_s in [*during, (end_s, end_s)]:
+        if stop_s - start_s >= _LEAST_STRETCH_S or not during:
+            yield Stretch(start_s, stop_s, channel)
+        start_s = max(start_s, resume_s)
 
 
 def ranges_of(turns: Sequence[Turn], label: str) -> list[tuple[float, float]]:
@@ -64,9 +73,9 @@ def ranges_of(turns: Sequence[Turn], label: str) -> list[tuple[float, float]]:
     channel = channel_of(turns, label)
     own = [each for each in solo_stretches(turns, label) if each.channel == channel]
     ranges: list[tuple[float, float]] = []
-    for start_s, end_s, _ in sorted(own, key=lambda each: each.start_s - each.end_s):
-        if end_s - start_s >= _SHORTEST_S and sum(stop - start for start, stop in ranges) < _ENOUGH_S:
-            ranges.append((start_s + _EDGE_S, min(end_s, start_s + _LONGEST_S) - _EDGE_S))
+    for start_s, end_s, _ in sorted(own, key=lambda each: -each.length_s):
+        if end_s - start_s >= SHORTEST_S and sum(stop - start for start, stop in ranges) < ENOUGH_S:
+            ranges.append((start_s + EDGE_S, min(end_s, start_s + _LONGEST_S) - EDGE_S))
     if not ranges:
-        raise InputError(f"{label} never speaks alone for {_SHORTEST_S:g} s on end, which is too little to enrol")
+        raise InputError(f"{label} never speaks alone for {SHORTEST_S:g} s on end, which is too little to enrol")
     return sorted(ranges)

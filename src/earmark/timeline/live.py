@@ -22,8 +22,8 @@ from earmark.timeline.sketches import chance_of, sketch_of
 STEP_S = 0.5
 CONTEXT_S = 8  # what the noise is read from
 LATEST_S = 1.5  # this tells which of the stream's voices is speaking
-_SAME_VOICE = 0.55  # likeness
-_AGREEING_LLR = 0.0
+_SAME_VOICE = 0.65  # likeness
+_AGREEING_LLR = 1.0
 _MOST_VOICES = 32  # those not heard for longest are let go
 _SILENCE_FRAMES = 75
 

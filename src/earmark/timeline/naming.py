@@ -1,6 +1,6 @@
 """Name a recording's voices, each from all that it says alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from earmark.gallery import Gallery, Profile
@@ -20,10 +20,13 @@ class Naming(NamedTuple):
     llr: float | None  # the segment's own: for its name, or else for the nearest enrolled person
 
 
-def names_of(segments: Sequence[Segment], gallery: Gallery, false_accept: float, count: Count) -> list[Naming]:
+def names_of(
+    segments: Sequence[Segment], gallery: Gallery, false_accept: float, count: Count, given: Mapping[int, str]
+) -> list[Naming]:
     """A segment takes its voice's name unless its own speech denies it. A wanted number of voices is kept."""
     results = [_identified(each, gallery, false_accept) for each in segments]
     of_voice = _names_of_voices(segments, gallery, false_accept, count.least)
+    of_voice |= {voice: name for voice, name in given.items() if voice in of_voice and name in gallery.names}
     labels = {name or voice for voice, name in of_voice.items()}
     namings = []
     for segment, result in zip(segments, results, strict=True):
@@ -50,7 +53,7 @@ def identify_voice(heard: Sequence[Profile], gallery: Gallery, false_accept: flo
 
 def _identified(segment: Segment, gallery: Gallery, false_accept: float) -> Result | None:
     checkpoint()
-    if not (segment.quality.has_speech and gallery.names):
+    if not (segment.features and segment.quality.has_speech and gallery.names):
         return None
     llr = gallery.llr([segment.features], [segment.quality])[0]
     result = gallery.decide(llr, segment.quality, top=_CANDIDATES, false_accept=false_accept)

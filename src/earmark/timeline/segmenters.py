@@ -42,7 +42,7 @@ class Window(NamedTuple):
 @dataclass(frozen=True)
 class Activity:
     voices: Ints  # (frames,): how many speak
-    margin: Floats  # (frames,): by how much the log odds of speech exceed what they must
+    margin: Floats  # (frames,): how sure speech is, in log odds: over what it needs, or by the restorer
     shares: Floats  # (frames, voices): the windows' mean, which tells who they are
     windows: list[Window]  # none where voices are not told apart
 
@@ -132,7 +132,7 @@ def count_voices(speech: Floats, overlap: Floats, restorer_speech: Floats) -> tu
     babble = min(np.percentile(_odds(overlap), 10) - _odds(np.zeros(1))[0], _MOST_BABBLE)
     for_speech, for_overlap, weight = (a + b * babble for a, b in (_SPEECH_ODDS, _OVERLAP_ODDS, _RESTORER_WEIGHT))
     margin = _odds(speech) + weight * _odds(nearby) - for_speech
-    return (margin > 0) * (1 + (_odds(overlap) > for_overlap)), margin
+    return (margin > 0) * (1 + (_odds(overlap) > for_overlap)), np.maximum(margin, _odds(nearby))
 
 
 def _odds(probability: Floats) -> Floats:

@@ -35,6 +35,8 @@ class Diarization:
     segments: Sequence[Segment]
     count: Count = ANY_COUNT
     labels: Mapping[int, str] = field(default_factory=dict)  # of voices that have one from elsewhere
+    names: Mapping[int, str] = field(default_factory=dict)  # likewise; they hold while those people are enrolled
+    spent: int = 0  # voices below this number may have existed, so no new one takes their labels
 
     def label(self, voice: int) -> str:
         """Named voices are counted too, so that enrolling one never gives its label to another."""
@@ -43,13 +45,16 @@ class Diarization:
 
 def turns_of(diarization: Diarization, gallery: Gallery, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> list[Turn]:
     """In order of their starts. They overlap where people speak at once."""
-    namings = names_of(diarization.segments, gallery, false_accept, diarization.count)
-    return joined(
-        [
-            Turn(each.start_s, each.end_s, name or diarization.label(each.voice), llr, bool(name), each.channel)
-            for each, (name, llr) in zip(diarization.segments, namings, strict=True)
-        ]
-    )
+    return joined(labelled(diarization, gallery, false_accept))
+
+
+def labelled(diarization: Diarization, gallery: Gallery, false_accept: float) -> list[Turn]:
+    """A turn for each segment."""
+    namings = names_of(diarization.segments, gallery, false_accept, diarization.count, diarization.names)
+    return [
+        Turn(each.start_s, each.end_s, name or diarization.label(each.voice), llr, bool(name), each.channel)
+        for each, (name, llr) in zip(diarization.segments, namings, strict=True)
+    ]
 
 
 def joined(parts: Sequence[Turn]) -> list[Turn]:

@@ -2,3 +2,36 @@
 ALTER TABLE segments ADD COLUMN voice INTEGER;
 -- 0 for an earlier scan, 1 for the built-in detector, 2 for the network. A better one scans the file again.
 ALTER TABLE entries ADD COLUMN segmenter INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE entries ADD COLUMN duration_s REAL;
+
+-- The voices that recur across files. No id is given twice, and one that was merged leads to the one that took it.
+CREATE TABLE voices (id INTEGER PRIMARY KEY AUTOINCREMENT, merged_into INTEGER, apart_from INTEGER);
+
+-- One voice of one file. `voice` is null until it has been grouped. `samples` is JSON, best first.
+CREATE TABLE appearances (
+    entry INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    voice INTEGER,
+    is_correction INTEGER NOT NULL,
+    speech_s REAL NOT NULL,
+    evidence REAL NOT NULL,
+    merit REAL NOT NULL,
+    sketch BLOB NOT NULL,
+    samples TEXT NOT NULL,
+    UNIQUE (entry, number)
+);
+CREATE INDEX appearances_by_voice ON appearances (voice, merit);
+
+-- What a rescan must know: users' corrections, and where each voice was heard while its file awaits the rescan.
+CREATE TABLE marks (
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL,
+    digest BLOB,
+    duration_s REAL,
+    is_correction INTEGER NOT NULL,
+    voice INTEGER NOT NULL,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    channel INTEGER
+);
+CREATE INDEX marks_by_path ON marks (path);

@@ -1,30 +1,19 @@
-// The service's routes. If it wants a token, the user is asked once, and the tab remembers it.
+// The service's routes.
 
-import { ask } from "./dialog.js";
-
-const TOKEN_KEY = "earmark-token";
-let askingForToken = null;
-
-async function askForToken(rejected) {
-  const token = await ask({
-    title: "This service needs its API token",
-    text: rejected ? "That token was not accepted." : "It is remembered until you close this tab.",
-    field: { label: "Token", type: "password" },
-    action: "Continue",
-  });
-  askingForToken = null;
-  if (token) sessionStorage.setItem(TOKEN_KEY, token.replace(/[^!-~]/g, ""));
-  return token;
-}
+import { askForToken, heldToken, wantsToken } from "./token.js";
+import { plain } from "./words.js";
 
 async function request(method, path, { body, signal, headers = {} } = {}) {
-  const token = sessionStorage.getItem(TOKEN_KEY);
+  const token = heldToken();
   if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(path, { method, body, signal, headers }).catch(() => {
-    throw new Error("The service does not answer. Is it still running?");
+    throw failure({ error: "The service does not answer. Is it still running?", code: "unreachable" });
   });
-  if (response.status === 401 && (await (askingForToken ??= askForToken(token)))) {
-    return request(method, path, { body, signal, headers });
+  if (response.status === 401) {
+    if (heldToken() !== token || (wantsToken() && (await askForToken(token)))) {
+      return request(method, path, { body, signal, headers });
+    }
+    throw failure({ error: "This service needs its token. Press Token, at the top, to give it.", code: "unauthorized" });
   }
   if (response.status === 204) return null;
   const isJson = response.headers.get("Content-Type") === "application/json";
@@ -32,38 +21,41 @@ async function request(method, path, { body, signal, headers = {} } = {}) {
   throw failure(isJson ? await response.json() : { error: `The service answered ${response.status}.` });
 }
 
-export function failure({ error, code }) {
-  return Object.assign(new Error(error), { code });
+export function failure({ error, code, refused = [] }) {
+  return Object.assign(new Error(plain(error)), { code, refused });
 }
 
-/** Posts a form to /v1/`route`. A list repeats its field. */
+/** Whether the same request may well succeed later. */
+export const isPassing = ({ code }) => ["unreachable", "unauthorized", "busy", "stopping"].includes(code);
+
+const given = (fields) => Object.entries(fields).filter(([, value]) => value !== undefined && value !== "");
+
+export function get(route, parameters = {}, signal) {
+  const query = String(new URLSearchParams(given(parameters)));
+  return request("GET", `v1/${route}${query && `?${query}`}`, { signal });
+}
+
+/** Posts a form. A list repeats its field. */
 export function post(route, fields, signal) {
   const body = new FormData();
-  for (const [name, values] of Object.entries(fields)) {
+  for (const [name, values] of given(fields)) {
     for (const value of [values].flat()) body.append(name, value);
   }
   return request("POST", `v1/${route}`, { body, signal });
 }
 
-const speaker = (name) => `speakers/${encodeURIComponent(name)}`;
-
+export const remove = (route) => request("DELETE", `v1/${route}`);
 export const health = () => request("GET", "health");
-export const speakers = () => request("GET", "v1/speakers");
-export const recordings = (name) => request("GET", `v1/${speaker(name)}`);
-export const enrol = (name, fields) => post(speaker(name), fields);
-export const forget = (name) => request("DELETE", `v1/${speaker(name)}`);
-export const recording = (id) => request("GET", `v1/recordings/${id}`);
-export const dropRecording = (id) => request("DELETE", `v1/recordings/${id}`);
+export const speaker = (name) => `speakers/${encodeURIComponent(name)}`;
 
-export function rename(name, newName) {
+export function rename(name, change) {
   const headers = { "Content-Type": "application/json" };
-  return request("PATCH", `v1/${speaker(name)}`, { body: JSON.stringify({ name: newName }), headers });
+  return request("PATCH", `v1/${speaker(name)}`, { body: JSON.stringify(change), headers });
 }
 
 export function listen(rate) {
   const url = new URL(`v1/listen?rate=${rate}`, location.href);
   url.protocol = url.protocol.replace("http", "ws");
-  const token = sessionStorage.getItem(TOKEN_KEY);
-  const hex = token && [...token].map((letter) => letter.charCodeAt(0).toString(16)).join("");
+  const hex = [...(heldToken() ?? "")].map((letter) => letter.charCodeAt(0).toString(16)).join("");
   return new WebSocket(url, hex ? ["earmark", `token.${hex}`] : ["earmark"]);
 }

@@ -31,6 +31,10 @@ export class Microphone {
     };
   }
 
+  get isOn() {
+    return Boolean(this.#release);
+  }
+
   stop() {
     const release = this.#release;
     this.#release = null;

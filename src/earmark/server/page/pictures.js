@@ -19,23 +19,18 @@ function svg(tag, attributes) {
   return node;
 }
 
-/** Grey, but for `spans` of `{ start, end, colour }`. */
-export function waveform({ peaks, duration_s }, spans) {
-  const outline = ({ start, end }) => {
-    const [first, last] = [start, end].map((time) => Math.round((time / duration_s) * peaks.length));
-    const heights = peaks.slice(first, last).map((peak) => Math.max(peak ** 0.7, 0.008).toFixed(3));
-    const side = (sign) => heights.map((height, index) => `${first + index + 0.5},${sign * height}`);
-    return heights.length ? `M${[...side(-1), ...side(1).reverse()].join(" ")}Z` : "";
-  };
+export function waveform({ peaks }) {
+  const heights = peaks.map((peak) => Math.max(peak ** 0.7, 0.008).toFixed(3));
+  const side = (sign) => heights.map((height, index) => `${index + 0.5},${sign * height}`);
   const picture = svg("svg", { viewBox: `0 -1 ${peaks.length} 2`, preserveAspectRatio: "none", "aria-hidden": true });
-  picture.append(svg("path", { d: outline({ start: 0, end: duration_s }) }));
-  for (const span of spans) picture.append(svg("path", { d: outline(span), "data-colour": span.colour }));
+  picture.append(svg("path", { d: `M${[...side(-1), ...side(1).reverse()].join(" ")}Z` }));
   return picture;
 }
 
-export function timeTicks(duration_s) {
-  const step = TICKS_S.find((each) => duration_s / each <= 7) ?? TICKS_S.at(-1);
-  return Array.from({ length: Math.ceil((0.96 * duration_s) / step) }, (_, index) => {
+/** For a picture that is `zoom` times as wide as its frame. */
+export function timeTicks(duration_s, zoom) {
+  const step = TICKS_S.find((each) => duration_s / zoom / each <= 6) ?? TICKS_S.at(-1);
+  return Array.from({ length: Math.ceil(((1 - 0.06 / zoom) * duration_s) / step) }, (_, index) => {
     const tick = element("span", {}, clock(index * step));
     tick.style.left = `${(100 * index * step) / duration_s}%`;
     return tick;

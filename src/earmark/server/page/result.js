@@ -1,7 +1,7 @@
 // One identification: the verdict, the candidates and the clip's quality.
 
 import { avatar, caption, colourOf, element } from "./dom.js";
-import { odds, remarks, sentence, signed } from "./words.js";
+import { odds, plain, remarks, sentence, signed } from "./words.js";
 
 const BAR_REACH_LLR = 15;
 
@@ -11,7 +11,7 @@ export function showResult(card, result) {
   card.replaceChildren(...parts.filter(Boolean));
 }
 
-function headline({ decision, speaker }) {
+export function headline({ decision, speaker }) {
   return { match: speaker, unknown: "Unknown", no_speech: "No speech" }[decision];
 }
 
@@ -22,10 +22,10 @@ function verdict(result) {
 function explanation({ decision, llr, candidates, advice }) {
   if (decision === "match") {
     const evidence = `This sound is ${odds(llr)} likelier from them than from a stranger.`;
-    return advice ? `${evidence} ${sentence(advice)}` : evidence;
+    return advice ? `${evidence} ${sentence(plain(advice))}` : evidence;
   }
   if (decision === "unknown" && !candidates.length) return "There is nobody to compare this voice with.";
-  return sentence(advice);
+  return sentence(plain(advice));
 }
 
 function candidates({ candidates, threshold, speaker }) {

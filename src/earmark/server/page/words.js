@@ -1,4 +1,4 @@
-// Numbers in plain words.
+// Numbers and messages in plain words.
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
@@ -9,6 +9,41 @@ export function clock(seconds) {
   const pad = (number) => String(number).padStart(2, "0");
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(whole % 60)}`;
+}
+
+export const span = ({ start, end }) => `${clock(start)}–${clock(end)}`;
+export const baseName = (path) => path.split(/[/\\]/).at(-1);
+
+const collator = new Intl.Collator(undefined, { sensitivity: "base", numeric: true });
+const STROKED = { ø: "o", ł: "l", đ: "d", ß: "ss", ı: "i", ς: "σ" };
+
+/** A comparison for `sort`, without regard to case or accents. */
+export const byName = (nameOf) => (a, b) => collator.compare(nameOf(a), nameOf(b));
+
+/** Likewise, for searching. */
+export function folded(text) {
+  const bare = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+  return [...bare.toLowerCase()].map((letter) => STROKED[letter] ?? letter).join("");
+}
+
+// The service's advice is for programs and commands. This is the same for the page.
+const ON_THE_PAGE = [
+  [/, or force the enrolment/g, ""],
+  [/choose (a channel, )?a range or a voice of its timeline/g, "name its voices in Meeting"],
+  [/choose a range in which the person speaks/g, "leave it out"],
+  [/choose a time range, or use `timeline` for long recordings/g, "Meeting takes long recordings"],
+  [/choose one channel or a part of the clip, or make a timeline/g, "Meeting tells them apart"],
+  [/a timeline tells them apart/g, "Meeting tells them apart"],
+  [/, or force the new name/g, ", or choose another name"],
+  [/`earmark index` scans (it|them again)/g, "whoever runs this service must index the recordings again"],
+];
+
+export const plain = (message) => ON_THE_PAGE.reduce((text, change) => text.replace(...change), message);
+
+export function enrolled({ speaker, added, recordings, speech_s, advice }) {
+  const held = `${count(recordings, "recording")}, ${duration(speech_s)} of speech`;
+  const outcome = added ? "is enrolled" : "had these recordings already";
+  return `${speaker} ${outcome}: ${held}.${advice ? ` ${sentence(advice)}` : ""}`;
 }
 
 export function duration(seconds) {

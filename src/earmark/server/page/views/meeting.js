@@ -1,143 +1,71 @@
 import * as api from "../api.js";
-import { ask } from "../dialog.js";
-import { COLOURS, avatar, caption, colourOf, element, setSound, smallButton } from "../dom.js";
-import { onFiles } from "../drop.js";
-import { timeTicks, waveform } from "../pictures.js";
-import { clock, count, duration } from "../words.js";
+import { onFiles, showHeld } from "../drop.js";
+import { Player } from "../player.js";
+import { setUpWorkbench } from "../timeline/workbench.js";
 
-const isUnknown = (speaker) => /^unknown-\d+$/.test(speaker);
-const length = (turn) => turn.end - turn.start;
-const span = (turn) => `${clock(turn.start)}–${clock(turn.end)}`;
+const JOB_KEY = "earmark-meeting"; // the tab remembers its job, so that a reload finds it again
+const POLL_MS = 250;
 
 export default function setUp(view, status) {
   const part = (selector) => view.querySelector(selector);
-  const player = part("audio");
-  const playhead = element("div.playhead");
-  let audio, outline, turns, ranges;
-  let stopAt = Infinity;
+  const workbench = setUpWorkbench(part(".workbench"), status, new Player(view, status));
 
-  onFiles(view, (file) => {
-    part(".outcome").hidden = true;
-    player.pause();
+  function showProgress(share) {
+    part(".job").hidden = share === null;
+    if (share) part(".job progress").value = share;
+    else part(".job progress").removeAttribute("value");
+  }
+
+  /** Stops the job, and has the service erase the recording. */
+  function discard() {
+    const id = sessionStorage.getItem(JOB_KEY);
+    sessionStorage.removeItem(JOB_KEY);
+    if (id) api.remove(`timelines/${id}`).catch(() => {}); // it expires anyway
+    workbench.hide();
+    showProgress(null);
+    showHeld(view, null);
+    part(".discard").hidden = true;
+  }
+
+  /** `first(signal)` gives the job as it is now. */
+  function follow(first) {
     status.during("Working out who spoke when…", async (signal) => {
-      const [timeline, peaks] = await Promise.all(
-        ["timeline", "waveform"].map((route) => api.post(route, { audio: file }, signal)),
-      );
-      [audio, outline] = [file, peaks];
-      setSound(player, audio);
-      playhead.removeAttribute("style");
-      show(timeline);
-      if (!turns.length) return "No speech was found in this recording.";
+      try {
+        let job = await first(signal);
+        sessionStorage.setItem(JOB_KEY, job.id);
+        showHeld(view, job.file);
+        while (job.state === "running") {
+          showProgress(job.progress);
+          await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+          job = await api.get(`timelines/${job.id}`, {}, signal);
+        }
+        if (job.failure) throw api.failure(job.failure);
+        showProgress(null);
+        part(".discard").hidden = false;
+        await workbench.show(job);
+        if (!job.timeline.turns.length) return "No speech was found in this recording.";
+      } catch (error) {
+        if (!signal.aborted) api.isPassing(error) ? showProgress(null) : discard();
+        throw error;
+      }
     });
+  }
+
+  onFiles(view, status, (audio) => {
+    discard();
+    showHeld(view, audio.name);
+    showProgress(0);
+    follow((signal) => api.post("timelines", { audio }, signal));
   });
-
-  function show(timeline) {
-    const colours = distinctColours(timeline.turns.map((turn) => turn.speaker));
-    turns = timeline.turns.map((turn) => ({ ...turn, colour: colours.get(turn.speaker) }));
-    ranges = new Map(Object.entries(timeline.ranges));
-    part(".waveform").replaceChildren(...turns.map(region), waveform(outline, turns), playhead);
-    part(".axis").replaceChildren(...timeTicks(outline.duration_s));
-    part(".voices").replaceChildren(...[...colours].map(([speaker, colour]) => voiceRow(speaker, colour)));
-    part(".turns").replaceChildren(...turns.map(turnRow));
-    part(".selection").replaceChildren("Choose a turn to hear it.");
-    part(".outcome").hidden = !turns.length;
-  }
-
-  function turnButton(turn, index, properties, ...children) {
-    const shared = { type: "button", onclick: () => play(turn, index), "data-turn": index, "data-colour": turn.colour };
-    return element("button", { ...shared, ...properties }, ...children);
-  }
-
-  // For the pointer only: keyboards and screen readers get the same turns in the list.
-  function region(turn, index) {
-    const properties = { tabIndex: -1, ariaHidden: "true", title: `${turn.speaker}, ${span(turn)}` };
-    const button = turnButton(turn, index, properties, element("span", {}, turn.speaker));
-    button.style.left = `${(100 * turn.start) / outline.duration_s}%`;
-    button.style.width = `calc(${(100 * length(turn)) / outline.duration_s}% - 1px)`;
-    return button;
-  }
-
-  function turnRow(turn, index) {
-    const label = [element("span.who", {}, turn.speaker), element("small", {}, span(turn))];
-    return element("li", {}, turnButton(turn, index, {}, ...label));
-  }
-
-  function voiceRow(speaker, colour) {
-    const own = turns.filter((turn) => turn.speaker === speaker);
-    const detail = `${duration(own.reduce((sum, turn) => sum + length(turn), 0))} in ${count(own.length, "turn")}`;
-    const tooBrief = isUnknown(speaker) && !ranges.has(speaker);
-    const picture = avatar(isUnknown(speaker) ? null : speaker, colour);
-    return element(
-      "li",
-      {},
-      picture,
-      caption(speaker, detail + (tooBrief ? ", too brief to enrol" : "")),
-      namingButton(speaker),
-    );
-  }
-
-  function namingButton(speaker) {
-    return ranges.has(speaker)
-      ? smallButton("Name this voice", () => name(speaker), `Name this voice: ${speaker}`)
-      : "";
-  }
-
-  function play(turn, index) {
-    for (const button of view.querySelectorAll("[data-turn]")) {
-      button.classList.toggle("selected", button.dataset.turn === String(index));
-    }
-    part(".selection").replaceChildren(
-      element("span", {}, `${turn.speaker}, ${span(turn)}`),
-      namingButton(turn.speaker),
-    );
-    player.currentTime = turn.start;
-    stopAt = turn.end;
-    player.play().catch((error) => {
-      if (error.name === "NotSupportedError") status.show("error", "This browser cannot play the file's format.");
-    });
-  }
-
-  async function name(label) {
-    player.pause();
-    const speaker = await ask({
-      title: `Who is ${label}?`,
-      text: "Their longest turns will be enrolled, and kept in the store. Listen to them first.",
-      field: { label: "Name" },
-      action: "Enrol",
-    });
-    if (!speaker) return;
-    status.during("Enrolling…", async (signal) => {
-      const done = await api.enrol(speaker, { audio, ranges: ranges.get(label) });
-      show(await api.post("timeline", { audio }, signal));
-      part(".turns button")?.focus({ preventScroll: true });
-      return `${done.speaker} is enrolled, with ${duration(done.speech_s)} of speech.`;
-    });
-  }
-
-  function followPlayback() {
-    playhead.style.setProperty("--at", player.currentTime / outline.duration_s);
-    if (player.currentTime >= stopAt) {
-      stopAt = Infinity;
-      player.pause();
-    }
-  }
-
-  // timeupdate comes only four times a second, but also while the tab is hidden.
-  player.ontimeupdate = followPlayback;
-  player.onplay = function everyFrame() {
-    followPlayback();
-    if (!player.paused) requestAnimationFrame(everyFrame);
+  part(".job button").onclick = part(".discard").onclick = () => {
+    status.cancel();
+    discard();
   };
-  player.onpause = () => player.paused && (stopAt = Infinity);
-}
 
-/** Each speaker's usual colour, or the next free one. */
-function distinctColours(speakers) {
-  const colours = new Map();
-  for (const speaker of [...new Set(speakers)].sort((a, b) => isUnknown(a) - isUnknown(b))) {
-    const taken = new Set(colours.values());
-    const choices = Array.from({ length: COLOURS }, (_, step) => (colourOf(speaker) + step) % COLOURS);
-    colours.set(speaker, choices.find((colour) => !taken.has(colour)) ?? choices[0]);
-  }
-  return colours;
+  return {
+    enter() {
+      const id = sessionStorage.getItem(JOB_KEY);
+      if (id && !status.isBusy) follow((signal) => api.get(`timelines/${id}`, {}, signal));
+    },
+  };
 }

@@ -1,11 +1,13 @@
 import * as api from "../api.js";
+import { cleanness } from "../cleanness.js";
 import { setSound } from "../dom.js";
-import { onFiles } from "../drop.js";
+import { onFiles, showHeld } from "../drop.js";
 import { drawSpectrogram, loudestDb } from "../pictures.js";
 import { showResult } from "../result.js";
 import { signed } from "../words.js";
 
 const SETTLE_MS = 150;
+const CLEAN_DB = 60;
 
 export default function setUp(view, status) {
   const part = (selector) => view.querySelector(selector);
@@ -25,24 +27,44 @@ export default function setUp(view, status) {
     if (!clip) return;
     status.during("Mixing and identifying…", async (signal) => {
       const about = (route, audio) => api.post(route, { audio }, signal);
-      const settings = { snr_db: slider.value, kind: part('[name="kind"]:checked').value };
-      const noisy = await api.post("mix", { audio: clip, ...settings }, signal);
-      const [result, before, enhanced] = await Promise.all(
-        ["identify", "spectrogram", "enhance"].map((route) => about(route, noisy)),
-      );
-      const after = await about("spectrogram", enhanced);
-      showResult(part(".result"), result);
-      showSound(part(".noisy"), noisy, before, loudestDb(before));
-      showSound(part(".enhanced"), enhanced, after, loudestDb(before));
-      part(".outcome").hidden = false;
+      const kind = part('[name="kind"]:checked').value;
+      const mix = (snr_db) => api.post("mix", { audio: clip, snr_db, kind }, signal);
+      try {
+        const [noisy, clean] = await Promise.all([slider.value, CLEAN_DB].map(mix));
+        const [result, before, enhanced] = await Promise.all(
+          ["identify", "spectrogram", "enhance"].map((route) => about(route, noisy)),
+        );
+        const gain_db = (await cleanness(enhanced, clean)) - (await cleanness(noisy, clean));
+        const after = await about("spectrogram", enhanced);
+        showResult(part(".result"), result);
+        showSound(part(".noisy"), noisy, before, loudestDb(before));
+        showSound(part(".enhanced"), enhanced, after, loudestDb(before));
+        showGain(gain_db);
+        part(".outcome").hidden = false;
+      } catch (error) {
+        if (!signal.aborted) clear(); // what is on show belongs to another setting
+        throw error;
+      }
     });
   }
 
-  onFiles(view, (file) => {
-    clip = file;
+  function showGain(gain_db) {
+    const verdict = part(".enhanced figcaption span");
+    verdict.classList.toggle("poor", !(gain_db >= 1));
+    verdict.textContent =
+      gain_db >= 1 ? `${Math.round(gain_db)} dB cleaner, for listening only` : "Not cleaner: it helps in loud, steady noise";
+  }
+
+  function clear() {
     part(".result").replaceChildren();
     part(".outcome").hidden = true;
     view.querySelectorAll("audio").forEach((audio) => audio.pause());
+  }
+
+  onFiles(view, status, (file) => {
+    clip = file;
+    showHeld(view, file.name);
+    clear();
     update();
   });
   part(".choices").onchange = update;
@@ -52,4 +74,5 @@ export default function setUp(view, status) {
     settling = setTimeout(update, SETTLE_MS);
   };
   showSetting();
+  return { enter: update };
 }

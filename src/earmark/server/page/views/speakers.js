@@ -1,29 +1,19 @@
 import * as api from "../api.js";
 import { ask } from "../dialog.js";
-import { avatar, caption, element, setSound, smallButton } from "../dom.js";
-import { count, duration, summary } from "../words.js";
-
-const SHOWN = 100;
-const SEARCH_FROM = 8;
+import { avatar, caption, element, smallButton } from "../dom.js";
+import { showFiltered } from "../lists.js";
+import { Player } from "../player.js";
+import { byName, count, duration, folded, summary } from "../words.js";
 
 export default function setUp(view, status) {
-  const part = (selector) => view.querySelector(selector);
-  const player = view.appendChild(element("audio"));
+  const player = new Player(view, status);
   const opened = new Set();
   let enrolled = [];
 
   function show(speakers = enrolled) {
     enrolled = speakers;
-    const search = part(".search");
-    search.hidden = speakers.length < SEARCH_FROM && !search.value;
-    const wanted = search.value.trim().normalize().toLowerCase();
-    const found = speakers.filter((each) => each.speaker.toLowerCase().includes(wanted));
-    part(".people").replaceChildren(...found.slice(0, SHOWN).map(person));
-    part(".nobody").hidden = speakers.length > 0;
-    part(".more").hidden = found.length ? found.length <= SHOWN : !speakers.length;
-    part(".more").textContent = found.length
-      ? `${found.length - SHOWN} more: search to find them.`
-      : "No name matches.";
+    showFiltered(view, speakers, (each) => each.speaker, person);
+    view.querySelector(".nobody").hidden = speakers.length > 0;
   }
 
   function person({ speaker, recordings, speech_s }) {
@@ -46,65 +36,76 @@ export default function setUp(view, status) {
     card.ontoggle = () => {
       if (!card.open) return void opened.delete(speaker);
       opened.add(speaker);
-      api.recordings(speaker).then(
-        (held) => list.replaceChildren(...held.map((each) => recordingRow(each, held.length))),
+      api.get(api.speaker(speaker)).then(
+        (held) => list.replaceChildren(...held.map(recordingRow)),
         (error) => status.fail(error),
       );
     };
     return card;
   }
 
-  function recordingRow(recording, held) {
+  function recordingRow(recording) {
     const title = recording.file || `Recording ${recording.id}`;
     const added = new Date(recording.added).toLocaleDateString(undefined, { dateStyle: "medium" });
     const detail = `${summary(recording.quality)} · ${added.replaceAll(" ", "\u00a0")}`;
-    const playButton = smallButton("Play", () => play(recording, playButton).catch((error) => status.fail(error)));
-    const deleteButton = smallButton("Delete", () => drop(recording, title, held), `Delete ${title}`);
-    return element("li", {}, caption(title, detail), playButton, deleteButton);
+    const sound = () => api.get(`recordings/${recording.id}`);
+    const playButton = player.button((onStop) => player.play([sound], onStop), title);
+    const onDelete = () => drop(recording, title).catch((error) => status.fail(error));
+    return element("li", {}, caption(title, detail), playButton, smallButton("Delete", onDelete, `Delete ${title}`));
   }
 
-  async function play(recording, button) {
-    const wasPlaying = button.textContent === "Stop";
-    player.pause();
-    player.onpause?.();
-    if (wasPlaying) return;
-    setSound(player, await api.recording(recording.id));
-    await player.play();
-    button.textContent = "Stop";
-    player.onpause = () => (button.textContent = "Play");
-  }
-
-  function change(busyText, doneText, request) {
-    player.pause();
-    return status.during(busyText, async () => {
-      await request();
-      show(await api.speakers());
-      part("h1").focus({ preventScroll: true }); // the button that had the focus is gone
-      return doneText;
+  async function change(question) {
+    player.stop();
+    const message = await ask(question);
+    if (!message) return;
+    status.during("Updating…", async (signal) => {
+      show((await api.get("speakers", {}, signal)).sort(byName((each) => each.speaker)));
+      view.querySelector("h1").focus({ preventScroll: true }); // the button that had the focus is gone
+      return message;
     });
   }
 
-  async function rename(speaker) {
-    const name = await ask({ title: `Rename ${speaker}`, field: { label: "Name", value: speaker }, action: "Rename" });
-    if (!name) return;
-    opened.add(name);
-    change("Renaming…", `${speaker} is now ${name}.`, () => api.rename(speaker, name));
+  function rename(speaker) {
+    let namesake;
+    change({
+      title: `Rename ${speaker}`,
+      field: { label: "Name", value: speaker },
+      action: "Rename",
+      async run(name, merge) {
+        namesake = enrolled.find((each) => each.speaker !== speaker && folded(each.speaker) === folded(name.trim()));
+        await api.rename(speaker, { name: merge ? namesake.speaker : name, merge });
+        opened.add(name);
+        return `${speaker} is now ${merge ? `part of ${namesake.speaker}` : name}.`;
+      },
+      insist: (error) => error.code === "bad_input" && namesake && `Merge with ${namesake.speaker}`,
+    });
   }
 
-  async function forget(speaker) {
-    const text = "Their name, recordings and voiceprints are erased from the store. This cannot be undone.";
-    if (await ask({ title: `Forget ${speaker}?`, text, action: "Forget", danger: true })) {
-      change("Erasing…", `${speaker} is forgotten.`, () => api.forget(speaker));
-    }
+  function forget(speaker) {
+    change({
+      title: `Forget ${speaker}?`,
+      text: "Their name, recordings and voiceprints are erased from the store. This cannot be undone.",
+      action: "Forget",
+      danger: true,
+      run: () => api.remove(api.speaker(speaker)).then(() => `${speaker} is forgotten.`),
+    });
   }
 
-  async function drop({ id, speaker }, title, held) {
-    const text = held > 1 ? "This cannot be undone." : `It is the only recording of ${speaker}, who will be forgotten.`;
-    if (await ask({ title: `Delete ${title}?`, text, action: "Delete", danger: true })) {
-      change("Erasing…", `${title} is deleted.`, () => api.dropRecording(id));
-    }
+  async function drop({ id, speaker }, title) {
+    const isLast = (await api.get(api.speaker(speaker))).length === 1;
+    change({
+      title: `Delete ${title}?`,
+      text: isLast ? `It is the only recording of ${speaker}, who will be forgotten.` : "This cannot be undone.",
+      action: "Delete",
+      danger: true,
+      async run(_, insisted) {
+        await api.remove(`recordings/${id}?keep_speaker=${!isLast && !insisted}`);
+        return `${title} is deleted.`;
+      },
+      insist: (error) => error.code === "bad_input" && "Delete and forget",
+    });
   }
 
-  part(".search").oninput = () => show();
+  view.querySelector(".filter").oninput = () => show();
   return { enter: show };
 }
