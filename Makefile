@@ -23,9 +23,9 @@ test: develop
 # The lowest versions that pyproject.toml allows, on the tests that lean hardest on dependencies.
 test-oldest: $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct ".[server,plots,cluster]"
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct ".[server,plots,cluster,wyoming]"
 	$(BIN)/uv pip install --quiet --python .venv/oldest httpx pytest pytest-xdist
-	PYTHONPATH=src .venv/oldest/bin/pytest --quiet --numprocesses 2 --dist loadfile tests/audio tests/network \
+	PYTHONPATH=src .venv/oldest/bin/pytest --quiet --numprocesses 2 --dist loadfile tests/assistant tests/audio tests/network \
 		tests/dsp/test_codecs.py tests/server/test_live.py tests/server/test_work.py tests/cli/test_verbs.py
 
 lint: develop

@@ -27,13 +27,14 @@ enhance call.wav enhanced.wav
 index recordings
 search ada
 discover
+embed call.wav
 speakers
 evaluate voices --out report --enrol-files 2 --resamples 0
 calibrate --reset
 forget ben
 """
-# `serve` is a server that the user asks for; the other two take minutes on a large corpus.
-LEFT_OUT = {"serve", "train", "recipe"}
+# `serve` and `wyoming` are servers that the user asks for; the other two take minutes on a large corpus.
+LEFT_OUT = {"serve", "wyoming", "train", "recipe"}
 RUN_SESSION = """
 import sys
 from earmark.cli import main

@@ -111,7 +111,7 @@ class Corpus:
         samples = _loudest(samples, setting.seconds)
         if setting.noise == "television":
             seed = zlib.crc32(recording.path.name.encode())
-            programme = self._broadcaster.television(np.random.default_rng(seed), len(samples))
+            programme = self.broadcaster.television(np.random.default_rng(seed), len(samples))
             return add_noise(samples, programme, setting.snr_db, rate_hz=RATE_HZ, seed=0)
         condition = Condition(
             "",
@@ -126,7 +126,7 @@ class Corpus:
         return CHANNELS[setting.channel](samples) if setting.channel else samples
 
     @cached_property
-    def _broadcaster(self) -> Augmenter:
+    def broadcaster(self) -> Augmenter:
         readers = [each for each in read_corpus(self.data / "librispeech/manifest.csv") if each.role == "background"]
         return Augmenter((), [hear(each) for each in readers[-40:]])
 

@@ -9,24 +9,34 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
-    from earmark.archive import Archive
+    from earmark.archive import Archive, Hit, Voice
     from earmark.audio import Audio
     from earmark.enhancement import enhance
-    from earmark.errors import EarmarkError
+    from earmark.errors import EarmarkError, Refusal
     from earmark.quality import Quality
     from earmark.recognizer import Recognizer, compare
-    from earmark.results import Candidate, Enrolment, Result, Verification
+    from earmark.results import Candidate, Embedding, Enrolment, Result, Speaker, Verification
+    from earmark.timeline import Diarization, Talk, Turn, Update
 
 __all__ = [
     "Archive",
     "Audio",
     "Candidate",
+    "Diarization",
     "EarmarkError",
+    "Embedding",
     "Enrolment",
+    "Hit",
     "Quality",
     "Recognizer",
+    "Refusal",
     "Result",
+    "Speaker",
+    "Talk",
+    "Turn",
+    "Update",
     "Verification",
+    "Voice",
     "compare",
     "enhance",
 ]
@@ -35,12 +45,21 @@ _MODULE_OF = {
     "Archive": "archive",
     "Audio": "audio",
     "Candidate": "results",
+    "Diarization": "timeline",
     "EarmarkError": "errors",
+    "Embedding": "results",
     "Enrolment": "results",
+    "Hit": "archive",
     "Quality": "quality",
     "Recognizer": "recognizer",
+    "Refusal": "errors",
     "Result": "results",
+    "Speaker": "results",
+    "Talk": "timeline",
+    "Turn": "timeline",
+    "Update": "timeline",
     "Verification": "results",
+    "Voice": "archive",
     "compare": "recognizer",
     "enhance": "enhancement",
 }

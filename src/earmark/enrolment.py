@@ -12,7 +12,7 @@ from earmark.calibration import Calibration
 from earmark.corpus import Recording
 from earmark.errors import EarmarkError, EnrolmentError, InputError, LimitError, Refusal, StoreError, error_of
 from earmark.excerpt import Excerpt, examine
-from earmark.gallery import Gallery, Profile, combine, doubts, measure
+from earmark.gallery import Gallery, Profile, doubts, measure
 from earmark.gallery.stored import ANALYSED_S, StoredVoiceprints
 from earmark.parallel import checkpoint, ordered_map
 from earmark.results import Enrolment, Progress
@@ -167,15 +167,10 @@ class Enroller:
         return Enrolment(name, added, len(outcomes) - len(refused) - added, refused, len(held), speech_s)
 
     def _commit(self, name: str, measured: Sequence[_Measured]) -> int:
-        cache = self._voiceprints.cache
         with self._store.writing(create=True):
             ids = self._store.add(name, [each.recording for each in measured])
             fresh = {number: each.statistics for number, each in zip(ids, measured, strict=True) if number is not None}
-            cache.save_statistics(fresh)
-            # Not saved if earlier recordings were enrolled with another engine; the next reader then rebuilds it.
-            speaker_id = self._store.speaker_id(name)
-            if statistics := cache.statistics(speaker_id):
-                cache.save_voiceprint(speaker_id, combine(self._engine, list(statistics.values())), statistics)
+            self._voiceprints.save(fresh, self._store.speaker_id(name))
         return len(fresh)
 
     def _held(self, name: str) -> list[StoredRecording]:

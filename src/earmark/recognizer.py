@@ -5,25 +5,30 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, Self, overload
 
-from earmark.audio import Source
+import numpy as np
+
+from earmark import learning
+from earmark.audio import Source, name_of
 from earmark.audio.sources import rereadable
 from earmark.audio.writing import Target
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
 from earmark.corpus import Recording
 from earmark.engines import registry
-from earmark.engines.base import Engine
+from earmark.engines.base import SKETCH, Engine, WeighingEngine
 from earmark.enrolment import Enroller
-from earmark.errors import EarmarkError, InputError, StoreError
+from earmark.errors import AudioError, EarmarkError, InputError, ModelError, StoreError
 from earmark.excerpt import Excerpt
 from earmark.gallery import DEFAULT_TOP, Gallery, checked_rate, compare_clips, measure
 from earmark.gallery.stored import StoredVoiceprints
+from earmark.network.hub import named_model
 from earmark.outputs import check_output
 from earmark.parallel import ordered_map
-from earmark.results import Enrolment, Progress, Result, Speaker, Verification, no_progress
+from earmark.results import Embedding, Enrolment, Progress, Result, Speaker, Verification, no_progress
 from earmark.store import Store, StoredRecording
 from earmark.store.calibrations import OwnCalibration, outdated_notice
 from earmark.store.export import export_recordings
@@ -35,6 +40,7 @@ from earmark.training.from_store import calibrate_from_store
 
 PathLike = str | os.PathLike[str]
 
+_KEPT_GALLERIES = 64
 _BYSTANDERS = 20  # other speakers who show `verify` how alike the store's voices are
 
 logger = logging.getLogger(__name__)
@@ -61,13 +67,21 @@ class Recognizer:
         self.store = Store(db)
         self.false_accept = checked_rate(false_accept)
         self._engine, self.model = engine, model
-        self.chooses_engine = engine == "auto"
-        self._may_download = engine in ("auto", "neural")
+        self._chosen, self.chooses_engine = engine, engine == "auto"
         self._progress = progress or no_progress
         self._lock = threading.RLock()
-        self._gallery: tuple[int, Gallery] | None = None  # with the store's generation that it shows
+        self._galleries: dict[frozenset[str] | None, Gallery] = {}  # by whom they are among
+        self._generation: int | None = None  # of the store, as they show it
         self._fitted: Calibration | None = None
         self._warned = False
+
+    def __reduce__(self) -> tuple[Callable[..., "Recognizer"], tuple[Path]]:
+        """A pickle holds the settings alone, so each process opens the store and loads the engine for itself."""
+        model = named_model(self.model)
+        settings = partial(
+            Recognizer, engine=self._chosen, model=model and model.absolute(), false_accept=self.false_accept
+        )
+        return settings, (self.store.path,)
 
     def __enter__(self) -> Self:
         return self
@@ -90,7 +104,7 @@ class Recognizer:
     @cached_property
     def segmenter(self) -> Segmenter:
         """Loaded on first use. Whoever chose a built-in engine is spared the download."""
-        return best_segmenter(download=self._may_download)
+        return best_segmenter(download=self._chosen in ("auto", "neural"))
 
     @property
     def own_calibration(self) -> OwnCalibration:
@@ -132,10 +146,15 @@ class Recognizer:
         start_s: float | None = None,
         end_s: float | None = None,
         false_accept: float | None = None,
+        among: Iterable[str] | None = None,
+        learn: bool = False,
     ) -> Result:
-        """Who is this? A stranger is `unknown`."""
+        """Who is this? A stranger is `unknown`, and so is anyone who is not `among` those given.
+
+        With `learn`, a clip that matches beyond doubt and adds something new is kept, and joins the voiceprint.
+        """
         excerpt = Excerpt(source, channel, start_s, end_s)
-        return _identify(self._stored_gallery(), excerpt, top, self._rate(false_accept))
+        return self._identify(self._stored_gallery(among), excerpt, top, self._rate(false_accept), learn)
 
     @overload
     def identify_many(
@@ -146,6 +165,8 @@ class Recognizer:
         channel: int | None = ...,
         start_s: float | None = ...,
         end_s: float | None = ...,
+        among: Iterable[str] | None = ...,
+        learn: bool = ...,
         return_errors: Literal[False] = ...,
     ) -> Iterator[Result]: ...
 
@@ -158,6 +179,8 @@ class Recognizer:
         channel: int | None = ...,
         start_s: float | None = ...,
         end_s: float | None = ...,
+        among: Iterable[str] | None = ...,
+        learn: bool = ...,
         return_errors: Literal[True],
     ) -> Iterator[Result | EarmarkError]: ...
 
@@ -169,16 +192,18 @@ class Recognizer:
         channel: int | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
+        among: Iterable[str] | None = None,
+        learn: bool = False,
         return_errors: bool = False,
     ) -> Iterator[Result | EarmarkError]:
         """`identify` on all cores, lazily and in order. With `return_errors`, a bad source yields its error."""
         if isinstance(sources, str | bytes):
             raise InputError("identify_many takes a list of sources; identify takes one")
-        gallery = self._stored_gallery()
+        gallery = self._stored_gallery(among)
 
         def identify(source: Source) -> Result | EarmarkError:
             try:
-                return _identify(gallery, Excerpt(source, channel, start_s, end_s), top, self.false_accept)
+                return self._identify(gallery, Excerpt(source, channel, start_s, end_s), top, self.false_accept, learn)
             except EarmarkError as error:
                 if return_errors:
                     return error
@@ -198,10 +223,22 @@ class Recognizer:
     ) -> Verification:
         """Is this the person named? Where the channels hold different voices, each is tried on its own."""
         gallery, rate = self.gallery_for(name), self._rate(false_accept)
-        clip, channels = Excerpt(source, channel, start_s, end_s).examine(self.engine, expect_speech=True)
+        excerpt = Excerpt(source, channel, start_s, end_s)
+        clip, channels, mix = excerpt.examine(self.engine, expect_speech=True)
         if channels:
-            return gallery.verify_channels(canonical(name), channels, false_accept=rate)
-        return gallery.verify(canonical(name), clip, false_accept=rate)
+            return excerpt.placed(gallery.verify_channels(canonical(name), channels, false_accept=rate), mix.duration_s)
+        return excerpt.placed(gallery.verify(canonical(name), clip, false_accept=rate), mix.duration_s)
+
+    def embed(
+        self, source: Source, *, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
+    ) -> Embedding:
+        """The vector that stands for a clip's voice. It needs no store. A clip without speech has none."""
+        clip = Excerpt(source, channel, start_s, end_s).examine(self.engine, quick=True, expect_speech=True).clip
+        if not clip.quality.has_speech:
+            raise AudioError(f"{name_of(source)} holds no speech, so it has no embedding")
+        if (vector := self.engine.features(clip).get(SKETCH)) is None:
+            raise ModelError(f"the {self.engine.name} engine gives no embeddings: neural and gmm do")
+        return Embedding(vector.astype(np.float32), self.engine.key, clip.quality)
 
     def compare(self, first: Source, second: Source, *, false_accept: float | None = None) -> Verification:
         """Are these one voice? It needs no store, and the order does not matter."""
@@ -267,10 +304,12 @@ class Recognizer:
                 check_output(target, [source], over_audio=replace)
             return cut([(opened, stretches_of(self.timeline(opened), speaker))], target, replace=replace)
 
-    def stream(self, rate: int) -> Stream:
+    def stream(self, rate: int, *, among: Iterable[str] | None = None) -> Stream:
         """Live identification of mono samples at `rate` hertz."""
-        self.gallery()  # a faulty model or store shows now, and the first update does not wait for it
-        return Stream(self.gallery, rate, false_accept=self.false_accept)
+        names = among if among is None or isinstance(among, str) else list(among)
+        gallery = self.gallery if names is None else partial(self._stored_gallery, names)
+        gallery()  # a faulty model or store shows now, and the first update does not wait for it
+        return Stream(gallery, rate, false_accept=self.false_accept)
 
     def speakers(self) -> list[Speaker]:
         return self.store.speakers()
@@ -288,12 +327,17 @@ class Recognizer:
 
     def drop(self, name: str, recording_id: int, *, keep_speaker: bool = False) -> None:
         """Erase one recording from the file. A speaker goes with their last one, which `keep_speaker` refuses."""
-        self._gallery = None
+        self._galleries = {}
         self.store.drop(name, recording_id, keep_speaker=keep_speaker)
+
+    def unlearn(self, name: str) -> int:
+        """Erase all that was learnt of a speaker from use, and return the number of clips."""
+        self._galleries = {}
+        return self.store.unlearn(name)
 
     def forget(self, name: str) -> None:
         """Erase a speaker from the file: name, audio and everything derived from it."""
-        self._gallery = None
+        self._galleries = {}
         self.store.forget(name)
 
     def export(self, name: str, folder: PathLike) -> list[Path]:
@@ -333,15 +377,39 @@ class Recognizer:
         statistics = {"": [measure(self.engine, clip) for clip in clips]}
         return Gallery.from_statistics(self.engine, statistics, calibration=self._calibration())
 
-    def _stored_gallery(self) -> Gallery:
+    def _stored_gallery(self, among: Iterable[str] | None = None) -> Gallery:
+        names = None if among is None else frozenset([among] if isinstance(among, str) else among)
+        if names is not None and not names:
+            raise InputError("among needs at least one name")
         with self._lock:
             generation = self.store.generation()
-            if (current := self._gallery) and current[0] == generation:
-                return current[1]
-            # Nobody to name needs no calibration.
-            gallery = self._voiceprints().gallery(self._calibration() if self.store.speaker_count() else None)
-            self._gallery = generation, gallery
-            return gallery
+            if generation != self._generation or len(self._galleries) >= _KEPT_GALLERIES:
+                self._galleries, self._generation = {}, generation
+            galleries = self._galleries
+            if names not in galleries:
+                # Nobody to name needs no calibration.
+                voiceprints, calibration = (
+                    self._voiceprints(),
+                    self._calibration() if self.store.speaker_count() else None,
+                )
+                galleries[names] = (
+                    voiceprints.gallery_among(sorted(names), calibration) if names else voiceprints.gallery(calibration)
+                )
+            return galleries[names]
+
+    def _identify(self, gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float, learn: bool) -> Result:
+        if learn and not isinstance(self.engine, WeighingEngine):
+            raise InputError(f"the {self.engine.name} engine cannot learn from use: neural and gmm can")
+        clip, _, mix = excerpt.examine(self.engine, quick=True, expect_speech=True)
+        result = excerpt.placed(gallery.identify(clip, top=top, false_accept=false_accept), mix.duration_s)
+        if learn and result.speaker:
+            try:
+                return replace(
+                    result, learnt=learning.learn(self._voiceprints(), self.gallery(), result.speaker, mix, clip)
+                )
+            except StoreError as error:  # the answer stands
+                logger.warning("a clip was not learnt: %s", error)
+        return result
 
     def _rate(self, false_accept: float | None) -> float:
         return self.false_accept if false_accept is None else checked_rate(false_accept)
@@ -381,12 +449,6 @@ def compare(
     """Are these one voice? No store is touched, and the order does not matter."""
     rate = checked_rate(false_accept)
     return _compare(registry.create(engine, model), (first, second), None, rate)
-
-
-def _identify(gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float) -> Result:
-    return gallery.identify(
-        excerpt.examine(gallery.engine, quick=True, expect_speech=True).clip, top=top, false_accept=false_accept
-    )
 
 
 def _compare(engine: Engine, sources: Sequence[Source], calibration: Calibration | None, rate: float) -> Verification:

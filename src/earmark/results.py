@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
+from earmark.arrays import Floats
 from earmark.errors import Refusal
 from earmark.quality import Quality
 
@@ -49,6 +52,10 @@ class Result:
     reason: Reason | None = None  # why it is no match
     advice: str | None = None  # the reason in plain words, with the next step; or what a match does not tell
     calibration: Origin | None = None  # which one gave the llrs
+    channel: int | None = None  # the one that was asked for or that decided; None for their mix
+    start: float | None = None  # with `end`, the seconds of the source that were used
+    end: float | None = None
+    learnt: bool = False  # the clip joined the speaker's voiceprint
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape."""
@@ -63,19 +70,35 @@ class Result:
             "calibration": self.calibration,
             "candidates": [{"speaker": each.speaker, "llr": round(each.llr, 4)} for each in self.candidates],
             "quality": quality_dict(self.quality),
+            "channel": self.channel,
+            "start": None if self.start is None else round(self.start, 2),
+            "end": None if self.end is None else round(self.end, 2),
+            "learnt": self.learnt,
         }
 
 
 @dataclass(frozen=True)
 class Verification(Result):
-    channel: int | None = None  # the one that decided, where the channels hold different voices
-
     @property
     def accepted(self) -> bool:
         return self.decision == "match"
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"accepted": self.accepted, "channel": self.channel}
+        return super().to_dict() | {"accepted": self.accepted}
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    vector: Floats  # of length one
+    model: str  # vectors can be compared only if this is the same
+    quality: Quality
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.vector, dtype, copy=copy)
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = [round(each, 7) for each in self.vector.tolist()]
+        return {"embedding": numbers, "model": self.model, "quality": quality_dict(self.quality)}
 
 
 @dataclass(frozen=True, slots=True)

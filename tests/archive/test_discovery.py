@@ -98,18 +98,45 @@ def test_a_stretch_that_is_someone_else_loses_the_name_everywhere(archive, voice
     assert {hit.file for hit in archive.search("ada")} == {str(folder / "c.wav")}
 
 
-def test_other_sound_at_the_same_path_gets_no_corrections_and_erasing_leaves_none(archive, folder):
+def test_a_changed_file_is_not_answered_for_and_erasing_leaves_no_correction(archive, folder):
     ben, cleo = labels(archive, folder / "b.wav")
-    for file in ("a.wav", "c.wav"):
-        archive.move(folder / file, 0, 2.5)
+    archive.move(folder / "c.wav", 0, 2.5)
     audio.write(folder / "a.wav", conversation(("cleo", 4), ("ben", 5)))
     with pytest.raises(NotFoundError, match="as it is now"):
         archive.timeline(folder / "a.wav")
     archive.index()
     assert labels(archive, folder / "a.wav") == [cleo, ben]
     archive.remove(folder)
+    tables = "marks WHERE is_correction", "appearances"
     with closing(sqlite3.connect(archive.path)) as connection:
-        assert [connection.execute(f"SELECT * FROM {each}").fetchall() for each in ("marks", "appearances")] == [[], []]
+        assert [connection.execute(f"SELECT * FROM {each}").fetchall() for each in tables] == [[], []]
+
+
+def test_another_recording_of_the_same_length_inherits_nothing_and_an_absent_one_loses_nothing(archive, folder):
+    (ada, ben), (_, cleo) = labels(archive, folder / "a.wav"), labels(archive, folder / "b.wav")
+    guest, kept = archive.move(folder / "a.wav", 0, 2.5), (folder / "a.wav").read_bytes()
+    samples = np.resize(conversation(("cleo", 4), ("cleo", 5)).samples, len(audio.load(kept).samples))
+    audio.write(folder / "a.wav", audio.Audio(samples, 16_000))
+    archive.index()
+    assert labels(archive, folder / "a.wav") == [cleo]
+    (folder / "back.wav").write_bytes(kept)
+    archive.index()
+    assert labels(archive, folder / "back.wav") == [guest, ada, ben]
+
+
+def test_a_move_can_be_undone_and_a_split_voice_named(archive, voices, folder):
+    ada, ben = labels(archive, folder / "a.wav")
+    first, second = archive.timeline(folder / "a.wav")
+    archive.enroll("ada", ada)
+    guest = archive.move(folder / "a.wav", first.start, first.end)
+    with pytest.raises(InputError, match="merge the two"):
+        archive.enroll("ada", guest)
+    archive.move(folder / "a.wav", first.start, first.end, to=ada)
+    assert str(folder / "a.wav") in {hit.file for hit in archive.search("ada")}
+    archive.enroll("twin", archive.move(folder / "a.wav", second.start, second.end))
+    assert (labels(archive, folder / "a.wav")[1], labels(archive, folder / "b.wav")[0]) == ("twin", ben)
+    with pytest.raises(InputError, match="discovered"):
+        voices.rename("twin", "voice-1")
 
 
 def test_mistakes_are_named(archive, folder):

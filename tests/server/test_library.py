@@ -63,7 +63,7 @@ def test_naming_a_voice_analyses_nothing_again_and_changes_no_other_label(serve,
     assert client.voices.identify(demo_audio("cleo", 1)).speaker == "cleo"
     client.post(f"/v1/timelines/{key}/merge", data={"speaker": "unknown-3", "into": "ada"})
     client.post(f"/v1/timelines/{key}/move", data={"speaker": "ada", "start_s": 0, "end_s": 6})
-    assert labels(client, key) == ["unknown-5", "cleo", "ada"]
+    assert labels(client, key) == ["unknown-4", "cleo", "ada"]
 
 
 def test_a_correction_to_an_indexed_file_goes_into_the_index(indexed, tmp_path):
@@ -83,6 +83,9 @@ def test_only_what_was_indexed_is_played(indexed, tmp_path):
     route = f"/v1/timelines/{voice['sample']['timeline']}/audio"
     assert voice["speaker"] == "ada" and indexed.get(route).status_code == 200
     assert indexed.get(route, params={"path": "talk.wav"}).status_code == 422
-    assert indexed.get("/v1/timelines/file-99/audio").status_code == 404
+    assert indexed.get("/v1/timelines/file-99-0/audio").status_code == 404
     (tmp_path / "talk.wav").write_bytes(wav(demo_audio("ben", 1)))
     assert "has changed" in indexed.get(route).json()["error"]
+    with Archive(indexed.voices) as archive:
+        archive.index()
+    assert indexed.get(route).status_code == 404

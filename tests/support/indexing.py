@@ -35,6 +35,7 @@ def engine(key):
 
 def index(path, folder, key, pipe, limit_bytes=None):
     """Run in a child. It tells the pipe when it starts, and then how it ended."""
+    scanning.sound_digest = lambda path: Path(path).read_bytes()
     scanning.describe = lambda path: SimpleNamespace(channels=1, duration_s=None)
     scanning.segments, collection.analyse, batches.SAVE_EVERY_S = segments, len, 0
     if limit_bytes:

@@ -49,10 +49,10 @@ def test_all_that_a_voice_said_counts_and_only_its_own(talk, gallery):
 def test_memory_stops_growing():
     gallery = Gallery(ToyEngine(), (), ())
     stream, sizes = Stream(lambda: gallery, RATE_HZ), []
-    for _ in range(3):
+    for _ in range(8):
         assert {each.result.decision for each in stream.feed(np.zeros(10 * RATE_HZ))} == {"no_speech"}
         sizes.append(len(pickle.dumps({key: value for key, value in vars(stream).items() if not callable(value)})))
-    assert sizes[2] == sizes[0]
+    assert sizes[7] == sizes[5]
 
 
 @pytest.mark.parametrize(("rate", "samples"), [(0, []), (10**9, []), (16_000, np.zeros((9, 2))), (16_000, [np.nan])])

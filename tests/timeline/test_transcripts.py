@@ -96,6 +96,26 @@ def test_what_windows_saves_is_decoded(named, encoding, text):
     assert named(srt((1, text)).replace("\n", "\r\n"), encoding) == srt((1, f"ada: {text}"))
 
 
+def test_a_late_accent_and_any_earlier_name_are_kept(named):
+    text = srt((1, "x" * 300_000), (31, "CARL: £5"))
+    assert named(text) == text.replace("\nx", "\nada: x")
+    assert named(text := srt((31, "Smith, J (host): a"), (32, "007: b"))) == text
+
+
+def test_whisper_cpps_parts_of_words(named):
+    def entries(*texts):
+        return [
+            {"text": text, "offsets": {"from": 2000 + 500 * n, "to": 2500 + 500 * n}} for n, text in enumerate(texts)
+        ]
+
+    assert (
+        named(json.dumps({"transcription": entries(" Hel", "lo", " Hi", ".")}), form="txt")
+        == "ada: Hello\n\n<b>en: Hi.\n"
+    )
+    segment = {"text": "你好再见", "offsets": {"from": 2000, "to": 4000}, "tokens": entries(*"你好再见")}
+    assert named(json.dumps({"transcription": [segment]}), form="txt") == "ada: 你好\n\n<b>en: 再见\n"
+
+
 def test_half_a_letter_spoils_nothing_else(named):
     text = '{"transcription": [{"offsets": {"from": 0, "to": 900}, "text": "你好\udce4\udcbd"}]}'
     assert named(text, form="txt") == "ada: 你好\ufffd\n"

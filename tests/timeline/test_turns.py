@@ -120,6 +120,10 @@ def test_what_others_speak_over_is_never_enrolled():
     assert ranges_of([*found[:1], Turn(3, 4, "b", None, False, channel=1)], "a") == [(0.25, 9.75)]
 
 
+def test_two_voices_under_one_label_still_overlap():
+    assert ranges_of(joined([Turn(0, 6, "a", 1, True), Turn(3, 7, "a", 1, True)]), "a") == [(0.25, 2.75)]
+
+
 def test_a_pause_ends_a_turn_sooner_if_someone_speaks_in_it():
     a, b, again = Turn(0, 2, "a", 1, True), Turn(2.1, 2.6, "b", None, False), Turn(2.8, 4, "a", 5, True)
     assert joined([a, again]) == [Turn(0, 4, "a", 5, True)]

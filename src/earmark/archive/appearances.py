@@ -58,7 +58,7 @@ def _appearance(segments: Sequence[Segment], places: list[int]) -> Appearance:
         others = [
             _stretch(each)
             for each in segments
-            if each.start_s < whole.end_s and each.end_s > whole.start_s and each.voice != number
+            if each.start_s < whole.end_s and each.end_s > whole.start_s and each is not segments[heard[best]]
         ]
         if alone := max(uninterrupted(whole, others), key=lambda each: each.length_s, default=None):
             samples.append(

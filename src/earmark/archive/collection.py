@@ -33,7 +33,8 @@ logger = logging.getLogger(__name__)
 
 
 class IndexedFile(NamedTuple):
-    id: int  # until it is scanned again
+    id: int  # until it is scanned again, when another file may get it
+    digest: bytes
     path: str
     duration_s: float
 
@@ -123,9 +124,11 @@ class Archive:
     def enroll(self, name: str, voice: str, *, force: bool = False) -> Enrolment:
         """Enrol clean samples of a discovered voice. Those that enrolment doubts are left out, unless all are."""
         found = self.discovery()
-        [enrolment] = self._recognizer.enroll_many({name: found.to_enrol(found.number_of(voice))}, force=force)
+        found.check_enrolment(number := found.number_of(voice), canonical(name))
+        [enrolment] = self._recognizer.enroll_many({name: found.to_enrol(number)}, force=force)
         if not (enrolment.added or enrolment.repeated):
             raise error_of(enrolment.refused)
+        found.note_enrolment(number)
         return enrolment
 
     def merge(self, voice: str, into: str) -> None:
@@ -192,7 +195,7 @@ class Archive:
 
     def _listed(self, entry: Entry) -> IndexedFile:
         duration_s = entry.duration_s or max((each.end_s for each in self._index.segments(entry.id)), default=0)
-        return IndexedFile(entry.id, entry.file.path, round(duration_s, 2))
+        return IndexedFile(entry.id, entry.file.digest or b"", entry.file.path, round(duration_s, 2))
 
     def discovery(self) -> Discovery:
         """The voices by their numbers. What an interrupted scan left is grouped first."""

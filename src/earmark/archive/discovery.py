@@ -78,7 +78,7 @@ class Discovery:
             ]
 
     def name_of(self, voice: int) -> str | None:
-        """From its best samples. A voice that a user took out of another never gets that one's name."""
+        """From its best samples. A voice that a user told from another never gets that one's name."""
         if voice not in self._names and self._gallery.names:
             with self._index.reading() as connection:
                 apart = voices.apart_from(connection, voice)
@@ -127,9 +127,12 @@ class Discovery:
     def uncorrected(self, hits: Sequence[Hit], name: str) -> list[Hit]:
         """A person's hits, less the stretches that a user gave to someone else."""
         others: dict[str, list[Stretch]] = {}
-        for path, voice, stretch in self._index.corrections():
-            if self.name_of(voice) != name:
-                others.setdefault(path, []).append(stretch)
+        with self._index.reading() as connection:
+            for entry, number, voice in voices.corrected_places(connection, self._key):
+                if self.name_of(voice) != name:
+                    others.setdefault(self._index.entry(entry).file.path, []).extend(
+                        Stretch(each.start_s, each.end_s, each.channel) for each in self._index.segments(entry, number)
+                    )
         return [
             replace(hit, start=each.start_s, end=each.end_s)
             for hit in hits
@@ -171,12 +174,27 @@ class Discovery:
         """Its voices are numbered by their ids. What a user corrected is not left to the gallery."""
         with self._index.reading() as connection:
             ids, corrected = voices.ids_in(connection, entry.id)
+            corrected |= {number for number, voice in ids.items() if voices.apart_from(connection, voice)}
             found = [
                 replace(each, voice=ids[each.voice], features={} if each.voice in corrected else each.features)
                 for each in self._index.segments(entry.id)
             ]
             names = {voice: name for voice in ids.values() if (name := self.name_of(voice))}
         return Diarization(found, labels={voice: id_of(voice) for voice in ids.values()}, names=names)
+
+    def check_enrolment(self, voice: int, name: str) -> None:
+        with self._index.reading() as connection:
+            apart = voices.apart_from(connection, voice)
+        if apart and self.name_of(apart) == name:
+            raise InputError(f"{name} is {id_of(apart)}, and {id_of(voice)} was said to be someone else: merge the two")
+
+    def note_enrolment(self, voice: int) -> None:
+        """Only a corrected voice is written of, so a read-only index can be enrolled from."""
+        with self._index.reading() as connection:
+            apart = voices.apart_from(connection, voice)
+        if apart:
+            with self._index.writing() as connection:
+                voices.prefer(connection, voice)
 
     def merge(self, voice: int, into: int) -> None:
         if voice == into:
@@ -206,7 +224,7 @@ class Discovery:
                     min(stretch.end_s, max(each.end_s for each in own)),
                     own[0].channel,
                 )
-                marks.add_correction(connection, entry.id, voice, stretch)
+                marks.add_correction(connection, entry.sound, voice, stretch)
                 self._index.rewrite(entry, marks.correct(found, ids, corrected, stretch, number, voice), ids, corrected)
         return voice
 

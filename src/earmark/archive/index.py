@@ -59,6 +59,7 @@ class Scan:
     segmenter: int  # its rank
     duration_s: float | None
     segments: Sequence[Segment]
+    sound: bytes | None = None  # the hash of its samples
 
 
 class Entry(NamedTuple):
@@ -69,6 +70,7 @@ class Entry(NamedTuple):
     by_channel: bool
     segmenter: int
     duration_s: float | None
+    sound: bytes | None
     file: FileState
 
 
@@ -153,12 +155,14 @@ class Index:
         raise NotFoundError(f"the index holds no file {number}")
 
     def _entries(self, condition: str, values: Sequence[object]) -> list[Entry]:
-        query = f"""SELECT entries.id, key, by_channel, segmenter, duration_s, path, stamp, digest, device
+        query = f"""SELECT entries.id, key, by_channel, segmenter, duration_s, sound, path, stamp, digest, device
             FROM entries JOIN engines ON engines.id = engine WHERE {condition}"""
         with self.reading() as connection:
             return [
-                Entry(number, key, bool(by_channel), segmenter, duration_s, FileState(os.fsdecode(path), *state))
-                for number, key, by_channel, segmenter, duration_s, path, *state in connection.execute(query, values)
+                Entry(number, key, bool(by_channel), segmenter, duration_s, sound, FileState(os.fsdecode(path), *state))
+                for number, key, by_channel, segmenter, duration_s, sound, path, *state in connection.execute(
+                    query, values
+                )
             ]
 
     def add(self, scans: Sequence[Scan], engine: Engine) -> None:
@@ -171,9 +175,7 @@ class Index:
                 _remove(
                     connection, sketches, f"path = ? AND engine = {_ENGINE}", (os.fsencode(scan.file.path), engine.key)
                 )
-                found, ids, corrected = marks.applied(
-                    connection, scan.file.path, scan.file.digest, scan.duration_s, scan.segments
-                )
+                found, ids, corrected = marks.applied(connection, scan.sound, scan.segments)
                 entry = _insert(connection, sketches, None, replace(scan, segments=found), engine.key)
                 voices.insert_appearances(connection, entry, found, ids, corrected)
 
@@ -181,7 +183,7 @@ class Index:
         self, entry: Entry, found: Sequence[Segment], ids: Mapping[int, int], corrected: Collection[int]
     ) -> None:
         """Give an entry other segments."""
-        scan = Scan(entry.file, entry.by_channel, entry.segmenter, entry.duration_s, found)
+        scan = Scan(entry.file, entry.by_channel, entry.segmenter, entry.duration_s, found, entry.sound)
         with self.writing() as connection, SketchWriter(connection) as sketches:
             _remove(connection, sketches, "id = ?", (entry.id,))
             _insert(connection, sketches, entry.id, scan, entry.engine_key)
@@ -189,21 +191,16 @@ class Index:
 
     def relocate(self, entry: Entry, file: FileState) -> None:
         """The same content has another path or stamp now."""
-        before, now = os.fsencode(entry.file.path), os.fsencode(file.path)
         with self.writing() as connection:
             query = "UPDATE OR IGNORE entries SET path = ?, stamp = ?, digest = ?, device = ? WHERE id = ? AND path = ?"
-            connection.execute(query, (now, *file[1:], entry.id, before))
-            connection.execute("UPDATE marks SET path = ? WHERE path = ?", (now, before))
+            connection.execute(query, (os.fsencode(file.path), *file[1:], entry.id, os.fsencode(entry.file.path)))
 
-    def remove(self, entries: Iterable[Entry], *, for_rescan: bool = False) -> None:
+    def remove(self, entries: Iterable[Entry]) -> None:
         """Any that another process replaced meanwhile stay."""
         with self.writing() as connection, SketchWriter(connection) as sketches:
             for each in entries:
                 path = os.fsencode(each.file.path)
-                if for_rescan:
-                    marks.leave_anchors(connection, each.id)
-                else:
-                    connection.execute("DELETE FROM marks WHERE path = ?", (path,))
+                marks.leave_anchors(connection, each.id)
                 _remove(connection, sketches, "id = ? AND path = ? AND stamp = ?", (each.id, path, each.file.stamp))
 
     def remove_superseded(self, engine: Engine) -> None:
@@ -216,7 +213,8 @@ class Index:
         """Take out everything at or below a path, leaving none of its bytes in the file. Returns how many files."""
         with self._database.writing() as connection:
             self.remove(entries := self.entries(root))
-            connection.execute(f"DELETE FROM marks WHERE {_AT_OR_BELOW}", _span(root))
+            for each in entries:
+                marks.erase(connection, each.sound)
             self.remove_roots(root)
         self._database.scrub()
         return len({each.file.path for each in entries})
@@ -261,19 +259,13 @@ class Index:
                 ends_s[channel] = max(end_s, latest_s)
         return found
 
-    def corrections(self) -> list[tuple[str, int, Stretch]]:
-        """Each one's file, the voice that it was given to, and its stretch."""
-        with self.reading() as connection:
-            rows = connection.execute("SELECT path, voice, start_s, end_s, channel FROM marks WHERE is_correction")
-            return [(os.fsdecode(path), voice, Stretch(*stretch)) for path, voice, *stretch in rows]
-
 
 def _insert(connection: sqlite3.Connection, sketches: SketchWriter, entry: int | None, scan: Scan, key: str) -> int:
     engine_id = connection.execute(f"SELECT {_ENGINE}", (key,)).fetchone()[0]
     first = connection.execute("SELECT coalesce(max(id) + 1, 0) FROM segments").fetchone()[0]
     count, speech_s = len(scan.segments), sum(each.end_s - each.start_s for each in scan.segments)
     file = os.fsencode(scan.file.path), engine_id, scan.by_channel, *scan.file[1:]
-    row = entry, *file, speech_s, first, count, scan.segmenter, scan.duration_s
+    row = entry, *file, speech_s, first, count, scan.segmenter, scan.duration_s, scan.sound
     entry = int(connection.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row).lastrowid or 0)
     rows = (
         (

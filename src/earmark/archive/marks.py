@@ -1,50 +1,60 @@
-"""What outlasts a rescan of a file: its voices' ids, and users' corrections. Neither holds anything of a voice."""
+"""What outlasts a file's entry: its voices' ids, and users' corrections.
 
+Marks go by the hash of the decoded sound, so they hold through new tags, a move or an absence, and never for another
+recording. They hold no path, and nothing of a voice.
+"""
+
+import hashlib
 import json
-import os
 import sqlite3
 from collections.abc import Sequence
 
+import numpy as np
+
+from earmark.audio import channel_blocks
 from earmark.timeline import Segment, Stretch
 from earmark.timeline.editing import moved, voice_during
 
-_SAME_LENGTH_S = 0.05  # a file with new tags has another digest, but is as long as before
+
+def sound_digest(path: str) -> bytes:
+    hashed = hashlib.blake2b(digest_size=16)
+    for block in channel_blocks(path):
+        hashed.update(np.ascontiguousarray(block).data)
+    return hashed.digest()
 
 
 def leave_anchors(connection: sqlite3.Connection, entry: int) -> None:
-    """Note where each of an entry's voices is heard, for the scan that will replace it."""
-    query = """SELECT path, digest, duration_s, voice, samples FROM appearances JOIN entries ON entries.id = entry
+    """Note where each of an entry's voices is heard, for the scan that may follow it."""
+    query = """SELECT sound, voice, samples FROM appearances JOIN entries ON entries.id = entry
         WHERE entry = ? AND voice IS NOT NULL AND NOT is_correction ORDER BY appearances.speech_s DESC"""
-    rows = [(*row[:3], False, row[3], *json.loads(row[4])[0][2]) for row in connection.execute(query, (entry,))]
-    connection.executemany("INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    rows = [(sound, voice, *json.loads(samples)[0][2]) for sound, voice, samples in connection.execute(query, (entry,))]
+    connection.executemany("INSERT INTO marks VALUES (NULL, ?, 0, ?, ?, ?, ?)", rows)
 
 
-def add_correction(connection: sqlite3.Connection, entry: int, voice: int, stretch: Stretch) -> None:
-    query = "INSERT INTO marks SELECT NULL, path, digest, duration_s, 1, ?, ?, ?, ? FROM entries WHERE id = ?"
-    connection.execute(query, (voice, *stretch, entry))
+def add_correction(connection: sqlite3.Connection, sound: bytes | None, voice: int, stretch: Stretch) -> None:
+    connection.execute("INSERT INTO marks VALUES (NULL, ?, 1, ?, ?, ?, ?)", (sound, voice, *stretch))
+
+
+def erase(connection: sqlite3.Connection, sound: bytes | None) -> None:
+    """Unless a copy of the recording is still indexed."""
+    query = "DELETE FROM marks WHERE sound = :sound AND NOT EXISTS (SELECT 1 FROM entries WHERE sound = :sound)"
+    connection.execute(query, {"sound": sound})
 
 
 def applied(
-    connection: sqlite3.Connection,
-    path: str,
-    digest: bytes | None,
-    duration_s: float | None,
-    segments: Sequence[Segment],
+    connection: sqlite3.Connection, sound: bytes | None, segments: Sequence[Segment]
 ) -> tuple[list[Segment], dict[int, int], set[int]]:
     """A fresh scan's segments as corrected, the ids of its voices where they are known, and the corrected voices."""
-    name = os.fsencode(path)
-    same = "coalesce(digest = ? OR abs(duration_s - ?) < ?, 0)"
-    connection.execute(f"DELETE FROM marks WHERE path = ? AND NOT {same}", (name, digest, duration_s, _SAME_LENGTH_S))
-    query = "SELECT is_correction, voice, start_s, end_s, channel FROM marks WHERE path = ? ORDER BY is_correction, id"
+    query = "SELECT is_correction, voice, start_s, end_s, channel FROM marks WHERE sound = ? ORDER BY is_correction, id"
     found, ids, corrected = list(segments), dict[int, int](), set[int]()
-    for is_correction, voice, *place in connection.execute(query, (name,)).fetchall():
+    for is_correction, voice, *place in connection.execute(query, (sound,)).fetchall():
         if (number := voice_during(found, Stretch(*place))) is None:
             continue
         if is_correction:
             found = correct(found, ids, corrected, Stretch(*place), number, voice)
         else:
             ids.setdefault(number, voice)
-    connection.execute("DELETE FROM marks WHERE path = ? AND NOT is_correction", (name,))
+    connection.execute("DELETE FROM marks WHERE sound = ? AND NOT is_correction", (sound,))
     return found, ids, corrected
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from earmark.archive import voices
 from earmark.archive.index import Index, Root, Scan
+from earmark.archive.marks import sound_digest
 from earmark.archive.survey import Job, PresentFile, Update, survey
 from earmark.audio import describe
 from earmark.cluster import Mapper, PortableEngine
@@ -77,7 +78,7 @@ def _scan(
     """Scan one file, here or on a cluster's worker. With `report`, which hears the share done, it takes all cores."""
     segmenter = best_segmenter() if with_network else detector
     try:
-        state, header = PresentFile(job.path).state, describe(job.path)
+        state, header, sound = PresentFile(job.path).state, describe(job.path), sound_digest(job.path)
         found = segments(
             job.path,
             portable.engine,
@@ -88,4 +89,4 @@ def _scan(
         )
     except (AudioError, LimitError) as error:
         return error
-    return Scan(state, job.by_channel, rank_of(segmenter), header.duration_s, found)
+    return Scan(state, job.by_channel, rank_of(segmenter), header.duration_s, found, sound)

@@ -100,7 +100,6 @@ def survey(
     inherited: dict[str, Root] = {}
     relocated: list[tuple[Entry, FileState]] = []
     stale: list[Entry] = []
-    deleted: list[Entry] = []
     for path in found:
         entries = held.pop(path, [])
         try:
@@ -133,11 +132,10 @@ def survey(
             if place := _absent_place(entries[0].file, min(places, key=len)):
                 away.add(place)
             else:
-                deleted += entries
+                stale += entries
                 done.deleted += 1
     with index.writing():
-        index.remove(stale, for_rescan=True)
-        index.remove(deleted)
+        index.remove(stale)
         index.save_roots(inherited.values())
         for entry, state in relocated:
             index.relocate(entry, state)

@@ -122,8 +122,21 @@ def merge(connection: sqlite3.Connection, voice: int, into: int) -> None:
 
 
 def apart_from(connection: sqlite3.Connection, voice: int) -> int | None:
-    """The voice that a user took this one out of."""
+    """The voice that a user told this one from."""
     return connection.execute("SELECT apart_from FROM voices WHERE id = ?", (voice,)).fetchone()[0]
+
+
+def prefer(connection: sqlite3.Connection, voice: int) -> None:
+    """Let this voice keep a name that also suits the one that it was told from."""
+    connection.execute("UPDATE voices SET apart_from = ? WHERE id = ?", (voice, apart_from(connection, voice)))
+    connection.execute("UPDATE voices SET apart_from = NULL WHERE id = ?", (voice,))
+
+
+def corrected_places(connection: sqlite3.Connection, engine_key: str) -> list[tuple[int, int, int]]:
+    """The entry, number and id of each appearance that a user moved, or told from another voice."""
+    query = f"""SELECT entry, number, voice FROM {OF_ENGINE} AND voice IN (SELECT id FROM voices WHERE apart_from)
+        UNION SELECT entry, number, voice FROM {OF_ENGINE} AND is_correction"""
+    return connection.execute(query, (engine_key, engine_key)).fetchall()
 
 
 def current_id(connection: sqlite3.Connection, voice: int) -> int | None:

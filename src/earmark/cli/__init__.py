@@ -21,6 +21,7 @@ COMMANDS = {
         "identify": "recognise:identify",
         "verify": "recognise:verify",
         "compare": "recognise:compare",
+        "embed": "embed:embed",
     },
     "Recordings": {
         "timeline": "timeline:timeline",
@@ -36,6 +37,7 @@ COMMANDS = {
         "forget": "speakers:forget",
         "models": "models:app",
         "serve": "serve:serve",
+        "wyoming": "wyoming:wyoming",
     },
     "Measure and train": {
         "evaluate": "evaluate:evaluate",

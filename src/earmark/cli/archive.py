@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from earmark.cli import options
+from earmark.cli.clips import print_csv
 from earmark.cli.failures import ERROR
 from earmark.cli.output import clock, count, notice, print_json, print_table, say
 from earmark.errors import InputError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from earmark.archive import Hit, Update
     from earmark.recognizer import Recognizer
 
+_CSV_COLUMNS = ("file", "channel", "start", "end", "llr", "away")
 FALSE_SHARE = 0.1  # the library's default, which cannot be imported without NumPy
 
 
@@ -67,6 +69,7 @@ def search(
     false_accept: Annotated[
         float, typer.Option("--false-accept", metavar="RATE", help="The share of hits that may be false.")
     ] = FALSE_SHARE,
+    form: options.Form = None,
     channel: options.Channel = None,
     start: options.Start = None,
     end: options.End = None,
@@ -83,6 +86,7 @@ def search(
       earmark search voice-7
       earmark search meeting.mp3 --start 1:10 --end 1:25 --json
     """
+    chosen = options.form_of(form, json)
     with options.open_archive(index_file, db, engine, model) as (archive, voices):
         if _is_sample(who, voices):
             hits = archive.search_like(
@@ -92,7 +96,11 @@ def search(
             raise InputError(f"--channel, --start and --end cut a sample clip, and {who!r} is none")
         else:
             hits = archive.search(who, false_accept=false_accept)
-        if json:
+        if chosen == "csv":
+            print_csv(_CSV_COLUMNS)
+            for hit in hits[:top]:
+                print_csv([({"away": False} | hit.to_dict()).get(each) for each in _CSV_COLUMNS])
+        elif chosen:
             used = {"engine": archive.engine.name}
             for hit in hits[:top]:
                 print_json(hit.to_dict() | used)

@@ -32,6 +32,7 @@ def listen(
     device: Annotated[
         str | None, typer.Option(metavar="NAME", help="A microphone: its number, part of its name, or `default`.")
     ] = None,
+    among: options.Among = None,
     json: options.Json = False,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
     db: options.Db = None,
@@ -51,7 +52,7 @@ def listen(
     with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
         if not voices.speakers():
             raise InputError("nobody is enrolled, so there is nobody to name: start with `earmark enroll`")
-        stream = voices.stream(rate)
+        stream = voices.stream(rate, among=among)
         is_piped = source or not (device or sys.stdin.isatty())
         shown = None
         for update in _updates(stream, _piped() if is_piped else _recorded(device, rate)):

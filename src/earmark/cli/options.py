@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -49,6 +49,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per li
 Channel = Annotated[
     int | None, typer.Option("--channel", min=0, metavar="N", help="Use one channel (0 is left), not their mix.")
 ]
+Form = Annotated[Literal["json", "csv"] | None, typer.Option("--format", help="Print this in place of text.")]
+Among = Annotated[
+    list[str] | None, typer.Option("--among", metavar="NAME", help="Consider only this speaker. Repeat it for more.")
+]
+Learn = Annotated[
+    bool, typer.Option("--learn", help="Keep clips that match beyond doubt and add something new. This stores audio.")
+]
 ByChannel = Annotated[bool, typer.Option("--by-channel", help="Take each channel of a call on its own.")]
 Speakers = Annotated[int | None, typer.Option("--speakers", min=1, metavar="N", help="How many people speak.")]
 MinSpeakers = Annotated[int | None, typer.Option("--min-speakers", min=1, metavar="N", help="At least so many speak.")]
@@ -60,6 +67,12 @@ Start = Annotated[
     float | None, typer.Option("--start", parser=seconds, metavar="TIME", help="Start here: 75.5 or 1:15.5.")
 ]
 End = Annotated[float | None, typer.Option("--end", parser=seconds, metavar="TIME", help="Stop here.")]
+
+
+def form_of(form: str | None, json: bool) -> str | None:
+    if json and form not in (None, "json"):
+        raise InputError("choose one of --json and --format")
+    return "json" if json else form
 
 
 def source_of(argument: str | Path) -> "Source":

@@ -35,8 +35,12 @@ def notice(text: object) -> None:
     print(f"earmark: {printable(text)}", file=sys.stderr)
 
 
+def json_line(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, allow_nan=False)
+
+
 def print_json(record: Mapping[str, Any]) -> None:
-    print(json.dumps(record, allow_nan=False), flush=True)
+    print(json_line(record), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None) -> None:

@@ -18,6 +18,10 @@ def serve(
         str | None,
         typer.Option(envvar="EARMARK_TOKEN", help="The API token. Prefer the variable: others can see arguments."),
     ] = None,
+    recognition_token: Annotated[
+        str | None,
+        typer.Option(envvar="EARMARK_RECOGNITION_TOKEN", help="A second token, which may only recognise."),
+    ] = None,
     false_accept: options.FalseAccept = options.FALSE_ACCEPT,
     index_file: options.IndexFile = None,
     db: options.Db = None,
@@ -36,6 +40,8 @@ def serve(
         raise MissingExtraError(f"the service needs {error.name}: pip install 'earmark[server]'") from error
 
     with options.open_recognizer(db, engine, model, false_accept) as (voices, _):
-        server = Server(voices, host=host, port=port, token=token, index=index_file)
+        server = Server(
+            voices, host=host, port=port, token=token, recognition_token=recognition_token, index=index_file
+        )
         notice(f"serving {voices.store.path} with the {voices.engine.name} engine at {server.url} (Ctrl-C stops it)")
         server.run_until_stopped()

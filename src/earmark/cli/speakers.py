@@ -68,7 +68,14 @@ def recordings(
             print_json(recording.to_dict())
         return
     rows = [
-        (r.id, r.file, r.added, f"{r.duration_s:.1f} s", f"{r.quality.speech_s:.1f} s", f"{r.quality.snr_db:.0f} dB")
+        (
+            r.id,
+            "(learnt)" if r.learnt else r.file,
+            r.added,
+            f"{r.duration_s:.1f} s",
+            f"{r.quality.speech_s:.1f} s",
+            f"{r.quality.snr_db:.0f} dB",
+        )
         for r in listed
     ]
     print_table(["Id", "File", "Added", "Length", "Speech", "SNR"], rows)
@@ -115,6 +122,14 @@ def drop(
     with options.open_recognizer(db, engine, model) as (voices, _):
         voices.drop(name, recording)
     say(f"Erased recording {recording} of {name}.")
+
+
+@app.command()
+def unlearn(name: Name, db: options.Db = None, engine: AnyEngine = "auto", model: AnyModel = None) -> None:
+    """Erase all of a speaker's clips that were learnt from use, and keep what was enrolled."""
+    with options.open_recognizer(db, engine, model) as (voices, _):
+        erased = voices.unlearn(name)
+    say(f"Erased {count(erased, 'learnt clip')} of {name}.")
 
 
 @app.command()

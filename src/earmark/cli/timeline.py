@@ -63,11 +63,12 @@ def timeline(
     from earmark.atomic import write_text
     from earmark.outputs import check_output
     from earmark.timeline import picture as pictures
+    from earmark.timeline.excerpts import own_turns
     from earmark.timeline.reports import Report
 
-    if json and form not in (None, "json"):
-        raise InputError("choose one of --json and --format")
-    report = Report.of(_form("json" if json else form, out, bool(transcript)), transcript=transcript, summary=summary)
+    report = Report.of(
+        _form(options.form_of(form, json), out, bool(transcript)), transcript=transcript, summary=summary
+    )
     if out and not report.form:
         raise InputError(f"give --format, or end the name {out} in {', '.join(_FORM_OF_SUFFIX)}")
     names, source = _names_of_labels(enroll or []), options.source_of(file)
@@ -85,7 +86,14 @@ def timeline(
             notice(f"there is no store at {db}, so no voice gets a name")
         counts = {"speakers": speakers, "min_speakers": min_speakers, "max_speakers": max_speakers}
         found = options.diarization_of(source, archive, voices, by_channel=by_channel, channel=channel, **counts)
-        if names:
+        if names and found.labels:
+            for label, name in names.items():
+                own_turns(voices.turns(found), label)
+                notice(
+                    f"{count(archive.enroll(name, label, force=force).added, 'recording')} of {label} added to {name}"
+                )
+            found = archive.diarization_of(file)
+        elif names:
             _enrol(voices, source, voices.turns(found), names, channel, force=force)
         turns = voices.turns(found)
     if not report.form:

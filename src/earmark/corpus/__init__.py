@@ -24,13 +24,13 @@ __all__ = [
 ]
 
 
-def read_corpus(path: str | os.PathLike[str]) -> list[Recording]:
+def read_corpus(path: str | os.PathLike[str], *, needs_speakers: bool = True) -> list[Recording]:
     """A CSV manifest (or the folder that holds manifest.csv), a Kaldi folder, a TIMIT tree or a folder per speaker."""
     path = Path(path)
     if not path.is_dir():
-        recordings = read_manifest(path)
+        recordings = read_manifest(path, needs_speakers=needs_speakers)
     elif (path / "manifest.csv").is_file():
-        recordings = read_manifest(path / "manifest.csv")
+        recordings = read_manifest(path / "manifest.csv", needs_speakers=needs_speakers)
     elif (path / "wav.scp").is_file():
         recordings = read_kaldi(path)
     else:

@@ -32,9 +32,10 @@ ROLES: dict[str, Role] = {
 GENDERS = {"female": "f", "male": "m"}
 
 
-def read_manifest(path: Path) -> list[Recording]:
+def read_manifest(path: Path, *, needs_speakers: bool = True) -> list[Recording]:
+    required = ("path", "speaker") if needs_speakers else ("path",)
     lines = [line + "\n" for line in read_text(path).split("\n")]
-    above, delimiter, header = _find_header(lines, path)
+    above, delimiter, header = _find_header(lines, path, required)
     columns = _columns(header)
     rows = csv.reader(lines[above + 1 :], delimiter=delimiter, skipinitialspace=True)
     recordings = []
@@ -49,20 +50,22 @@ def read_manifest(path: Path) -> list[Recording]:
                 raise ValueError("a quote is not closed")
             cells += [""] * len(header)
             fields = {name: cells[index] for name, index in columns.items()}
-            recordings.append(_recording(fields, path.parent, decimal_comma=delimiter != ","))
+            recordings.append(_recording(fields, path.parent, required, decimal_comma=delimiter != ","))
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}, line {above + 1 + rows.line_num}: {error}") from None
     return recordings
 
 
-def _find_header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
+def _find_header(lines: list[str], path: Path, required: tuple[str, ...]) -> tuple[int, str, list[str]]:
     for above, line in enumerate(lines[:MAX_PREAMBLE_LINES]):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                if {"path", "speaker"} <= _columns(cells).keys():
+                if set(required) <= _columns(cells).keys():
                     return above, delimiter, cells
-    raise InputError(f"{path} has no header row with the columns 'path' and 'speaker'")
+    raise InputError(
+        f"{path} has no header row with the column{'s' * (len(required) > 1)} {' and '.join(map(repr, required))}"
+    )
 
 
 def _columns(cells: list[str]) -> dict[str, int]:
@@ -72,8 +75,8 @@ def _columns(cells: list[str]) -> dict[str, int]:
     }
 
 
-def _recording(fields: dict[str, str], folder: Path, *, decimal_comma: bool) -> Recording:
-    for name in ("path", "speaker", "role"):
+def _recording(fields: dict[str, str], folder: Path, required: tuple[str, ...], *, decimal_comma: bool) -> Recording:
+    for name in (*required, "role"):
         if fields.get(name) == "":
             raise ValueError(f"the {name} is missing")
     role = fields.get("role", "").casefold()
@@ -95,7 +98,7 @@ def _recording(fields: dict[str, str], folder: Path, *, decimal_comma: bool) -> 
     return Recording(
         id=identifier,
         path=find_file(fields["path"], folder),
-        speaker=composed(fields["speaker"]),
+        speaker=composed(fields.get("speaker", "")),
         role=ROLES.get(role),
         gender=GENDERS.get(gender, gender) or None,
         age=float(age) if re.fullmatch(r"\d+\.?\d*", age) else None,  # some corpora say "twenties"

@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 from earmark.arrays import Arrays, Floats
 from earmark.calibration import Calibration
 from earmark.clip import Clip
+from earmark.quality import Quality
 
 # Features of clips -> raw scores, (clips, speakers). Higher is more alike.
 Scorer = Callable[[Sequence[Arrays]], Floats]
@@ -36,6 +37,14 @@ class Engine(Protocol):
 
     def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
         """Prepare a gallery for scoring. An engine that trains on pairs of speakers keeps them in `pairs`."""
+
+
+@runtime_checkable
+class WeighingEngine(Protocol):
+    """An engine whose statistics add up, so that multiplying all of a recording's arrays weighs it."""
+
+    def worth(self, quality: Quality) -> float:
+        """How much a recording counts as it is. A clear one of a few seconds is worth about 1."""
 
 
 @runtime_checkable

@@ -94,6 +94,9 @@ class NeuralEngine:
         sketch, blend = (np.average([each[name] for each in features], 0, speech_s) for name in (SKETCH, "blend"))
         return {SKETCH: unit(sketch), "blend": blend}
 
+    def worth(self, quality: Quality) -> float:
+        return _worth(quality)
+
     def statistics(self, clip: Clip) -> Arrays:
         count = 1 + len(VIEWS) + len(DECOY_SPEEDS)
         copies = [clip, *degraded_views(clip, VIEWS), *decoys(clip)] if clip.quality.has_speech else [clip]

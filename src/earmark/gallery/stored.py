@@ -12,7 +12,8 @@ from earmark.calibration import Calibration
 from earmark.clip import analyse
 from earmark.engines.base import Engine
 from earmark.errors import NotFoundError, StoreError
-from earmark.gallery.scoring import Bystanders, Gallery, check_size, combine, measure
+from earmark.gallery.occasions import Held, voiceprint_of
+from earmark.gallery.scoring import Bystanders, Gallery, check_size, measure
 from earmark.gallery.shortlist import ShortlistGallery
 from earmark.parallel import ordered_map
 from earmark.results import Progress, no_progress
@@ -72,6 +73,24 @@ class StoredVoiceprints:
         sample = Bystanders(list(found.values()), len(found))
         return Gallery(self.engine, [canonical(name)] * len(own), own, calibration=calibration, bystanders=sample)
 
+    def gallery_among(self, names: Sequence[str], calibration: Calibration | None) -> Gallery:
+        """These speakers, as if nobody else were enrolled."""
+        ids = {self.store.speaker_id(name): canonical(name) for name in names}
+        found = dict(sorted(self._voiceprints(list(ids)).items()))
+        return self._whole([ids[each] for each in found], list(found.values()), calibration)
+
+    def held(self, speaker_id: int) -> dict[int, Held]:
+        """By id, the recordings whose statistics are cached."""
+        statistics = self.cache.statistics(speaker_id)
+        own = (each for each in self.store.recordings(speaker_id) if each.id in statistics)
+        return {each.id: Held.of(each, statistics[each.id]) for each in own}
+
+    def save(self, statistics: dict[int, Profile], speaker_id: int) -> None:
+        """Of new recordings. If earlier ones were enrolled with another engine, the next reader builds the rest."""
+        self.cache.save_statistics(statistics)
+        if held := self.held(speaker_id):
+            self.cache.save_voiceprint(speaker_id, voiceprint_of(self.engine, list(held.values())), held)
+
     def _whole(self, names: list[str], voiceprints: list[CachedVoiceprint], calibration: Calibration | None) -> Gallery:
         ids, profiles = [each.id for each in voiceprints], [each.profile for each in voiceprints]
         pairs = self.cache.pairs(ids)
@@ -91,17 +110,18 @@ class StoredVoiceprints:
         """Each speaker is saved as soon as they are done, so an interrupted rebuild resumes."""
         measured = ordered_map(self._measure, self._recordings(speaker_ids))
         for done, (speaker_id, rows) in enumerate(groupby(measured, key=lambda row: row[0]), 1):
-            if statistics := {recording_id: each for _, recording_id, each in rows if each is not None}:
-                profile, voiceprint_id = combine(self.engine, list(statistics.values())), None
+            held = {recording.id: Held.of(recording, each) for _, recording, each in rows if each is not None}
+            if not all(each.is_learnt for each in held.values()):
+                profile, voiceprint_id = voiceprint_of(self.engine, list(held.values())), None
                 with suppress(StoreError):
-                    voiceprint_id = self._save(speaker_id, statistics, profile)
+                    voiceprint_id = self._save(speaker_id, held, profile)
                 yield speaker_id, CachedVoiceprint(voiceprint_id, profile)
             self._progress("Building voiceprints", done, len(speaker_ids))
 
-    def _save(self, speaker_id: int, statistics: dict[int, Profile], voiceprint: Profile) -> int | None:
+    def _save(self, speaker_id: int, held: dict[int, Held], voiceprint: Profile) -> int | None:
         with self.store.writing():
-            self.cache.save_statistics(statistics)
-            return self.cache.save_voiceprint(speaker_id, voiceprint, statistics)
+            self.cache.save_statistics({number: each.statistics for number, each in held.items()})
+            return self.cache.save_voiceprint(speaker_id, voiceprint, held)
 
     def _recordings(self, speaker_ids: Sequence[int]) -> Iterator[tuple[int, StoredRecording, Profile | None]]:
         for speaker_id in speaker_ids:
@@ -109,11 +129,11 @@ class StoredVoiceprints:
             for recording in self.store.recordings(speaker_id):
                 yield speaker_id, recording, cached.get(recording.id)
 
-    def _measure(self, job: tuple[int, StoredRecording, Profile | None]) -> tuple[int, int, Profile | None]:
+    def _measure(self, job: tuple[int, StoredRecording, Profile | None]) -> tuple[int, StoredRecording, Profile | None]:
         speaker_id, recording, statistics = job
         if statistics is None:
             with suppress(NotFoundError):  # dropped meanwhile
                 statistics = measure(
                     self.engine, analyse(load(recording.load().thinned(ANALYSED_S), rate=RATE_HZ).samples)
                 )
-        return speaker_id, recording.id, statistics
+        return speaker_id, recording, statistics

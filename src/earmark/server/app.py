@@ -14,10 +14,11 @@ from earmark.recognizer import PathLike, Recognizer
 from earmark.server import library, live, recognition, schemas, sound, speakers, timelines, workbench
 from earmark.server.admission import API_PREFIX, Admission
 from earmark.server.failures import handle_failures
-from earmark.server.guard import Guard, check_token
+from earmark.server.guard import Guard, check_tokens
 from earmark.server.limits import Limits
 from earmark.server.metrics import Measuring
 from earmark.server.parameters import refuse_unused
+from earmark.server.raw import RawAudio
 from earmark.server.reference import ASSETS, for_trying_out
 from earmark.server.service import Service
 
@@ -30,10 +31,15 @@ _DESCRIPTION = (
 
 
 def create_app(
-    voices: Recognizer, *, token: str | None = None, limits: Limits | None = None, index: PathLike | None = None
+    voices: Recognizer,
+    *,
+    token: str | None = None,
+    recognition_token: str | None = None,
+    limits: Limits | None = None,
+    index: PathLike | None = None,
 ) -> FastAPI:
     """The ASGI application. It loads the engine now, and creates the store if there is none."""
-    check_token(token)
+    check_tokens(token, recognition_token)
     health_report = schemas.Health(status="ok", engine=voices.engine.name, version=version("earmark"))
     voices.store.create()
     service = Service(voices, limits or Limits(), index)
@@ -87,11 +93,12 @@ def create_app(
         return FileResponse(PAGE / "reference.html")
 
     describe = app.openapi
-    app.openapi = cache(lambda: for_trying_out(describe(), voices.false_accept))  # type: ignore[method-assign]
+    app.openapi = cache(lambda: for_trying_out(describe()))  # type: ignore[method-assign]
     app.mount("/docs-assets", StaticFiles(directory=ASSETS), name="docs-assets")
     app.mount("/page", StaticFiles(directory=PAGE), name="page")
     # The last one added is the first to see a request.
+    app.add_middleware(RawAudio)
     app.add_middleware(Admission, service)
-    app.add_middleware(Guard, token)
+    app.add_middleware(Guard, token, recognition_token)
     app.add_middleware(Measuring, service.metrics)
     return app

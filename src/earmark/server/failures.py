@@ -19,6 +19,7 @@ STATUS_OF_CODE = {
     errors.StoreError.code: 503,
     errors.ModelError.code: 503,
     "unauthorized": 401,
+    "forbidden": 403,
     "foreign_host": 403,
     "foreign_origin": 403,
     "idle": 408,

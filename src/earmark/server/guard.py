@@ -16,19 +16,32 @@ TOKEN_PROTOCOL = "token."  # a browser cannot set a WebSocket's headers, so it o
 
 # These hold nothing of the store, and a browser must load them before it can be given the token.
 _PUBLIC = re.compile(r"/(|health|docs|openapi\.json|(page|docs-assets)/.*)")
+# What the second token may do. Anything that is added to the service is closed to it until it is listed here.
+_RECOGNITION = re.compile(r"/v1/(identify|verify|compare|embed|timeline|listen|quality)")
+_LIMITED = "earmark.limited"  # a key of the scope
 _POLICY = "default-src 'self'; img-src 'self' data:; media-src blob:; base-uri 'none'; frame-ancestors 'none'"
 _DOCS_POLICY = f"{_POLICY}; style-src 'self' 'unsafe-inline'"
 
 
-def check_token(token: str | None) -> None:
-    if token is not None and not re.fullmatch(f"[!-~]{{{MIN_TOKEN_LENGTH},}}", token):
-        raise InputError(f"the API token needs {MIN_TOKEN_LENGTH} or more ASCII characters, and no spaces")
+def check_tokens(token: str | None, recognition_token: str | None) -> None:
+    if any(
+        each is not None and not re.fullmatch(f"[!-~]{{{MIN_TOKEN_LENGTH},}}", each)
+        for each in (token, recognition_token)
+    ):
+        raise InputError(f"an API token needs {MIN_TOKEN_LENGTH} or more ASCII characters, and no spaces")
+    if recognition_token is not None and token in (None, recognition_token):
+        raise InputError("a token that may only recognise needs another, in EARMARK_TOKEN, for all the rest")
+
+
+def is_limited(scope: Scope) -> bool:
+    """Whether the caller may only recognise, and so must not learn who else is enrolled."""
+    return _LIMITED in scope
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, recognition_token: str | None) -> None:
         self._app = app
-        self._token = token
+        self._token, self._recognition_token = token, recognition_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_protected(message: Message) -> None:
@@ -57,9 +70,13 @@ class Guard:
         # An <audio> or <img> element sends no Origin.
         if headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
             return Refused("foreign_origin", "pages of other sites may not use the service")
-        if self._token is not None and not _holds(self._token, headers, scope.get("subprotocols", ())):
+        protocols = scope.get("subprotocols", ())
+        if self._token is None or _holds(self._token, headers, protocols):
+            return None
+        if not (self._recognition_token and _holds(self._recognition_token, headers, protocols)):
             return Refused("unauthorized", "send the API token as `Authorization: Bearer TOKEN`")
-        return None
+        scope[_LIMITED] = True
+        return None if _RECOGNITION.fullmatch(scope["path"]) else Refused("forbidden", "this token may only recognise")
 
 
 def _holds(token: str, headers: Headers, protocols: list[str]) -> bool:

@@ -16,20 +16,22 @@ from earmark.timeline import Stretch, Turn
 from earmark.timeline.editing import voices_labelled
 from earmark.timeline.turns import labelled
 
-FILE_ID = re.compile(r"file-(\d{1,15})")
+FILE_ID = re.compile(r"file-(\d{1,15})-[0-9a-f]*")
 
 
 def key_of(file: IndexedFile) -> str:
-    return f"file-{file.id}"
+    return f"file-{file.id}-{file.digest[:6].hex()}"
 
 
 class IndexedRecording:
     channel = None
 
-    def __init__(self, archive: Archive, number: int) -> None:
+    def __init__(self, archive: Archive, number: int, key: str) -> None:
         self._archive, self._file = archive, archive.file(number)
         self.id, self.name = key_of(self._file), printable(Path(self._file.path).name)
         self.duration_s = self._file.duration_s
+        if key != self.id:
+            raise NotFoundError("that file has left the index, or was scanned again")
 
     @contextmanager
     def audio(self) -> Iterator[Source]:

@@ -9,6 +9,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
 from earmark.arrays import RATE_HZ
 from earmark.errors import EarmarkError, InputError
+from earmark.server.discretion import discreet, suggesting_names
 from earmark.server.failures import Refused, body_of
 from earmark.server.service import Current, Service
 
@@ -24,7 +25,7 @@ async def listen(service: Current, socket: WebSocket, rate: str = str(RATE_HZ)) 
     await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)
     with suppress(WebSocketDisconnect):
         try:
-            with service.streams.one():
+            with service.streams.one(), suggesting_names(socket.scope):
                 await _relay(service, socket, rate)
         except (EarmarkError, Refused) as error:
             await socket.send_json(body_of(error))
@@ -36,19 +37,21 @@ async def listen(service: Current, socket: WebSocket, rate: str = str(RATE_HZ)) 
 
 
 async def _relay(service: Service, socket: WebSocket, rate: str) -> None:
-    if [name for name, _ in socket.query_params.multi_items()] not in ([], ["rate"]):
-        raise InputError("the only parameter of a stream is rate")
+    if [name for name, _ in socket.query_params.multi_items() if name != "among"] not in ([], ["rate"]):
+        raise InputError("the only parameters of a stream are rate and among")
     if not (rate.isdecimal() and len(rate) < 10):
         raise InputError("rate must be a whole number of hertz")
-    stream = await service.run(partial(service.voices.stream, int(rate)))
+    among = socket.query_params.getlist("among") or None
+    stream = await service.run(partial(service.voices.stream, int(rate), among=among))
     odd_byte = b""
     while (chunk := await _next_chunk(socket, service.limits.idle_s)) is not None:
         data = odd_byte + chunk
         odd_byte = data[len(data) // 2 * 2 :]
         for update in await service.run(partial(stream.feed, np.frombuffer(data, "<i2", len(data) // 2))):
-            await socket.send_json(update.to_dict())
+            await socket.send_json(discreet(socket.scope, update.to_dict()))
     for update in await service.run(stream.finish):
-        await socket.send_json(update.to_dict())
+        await socket.send_json(discreet(socket.scope, update.to_dict()))
+    await socket.send_json(discreet(socket.scope, (await service.run(stream.overall)).to_dict()) | {"final": True})
 
 
 async def _next_chunk(socket: WebSocket, idle_s: float) -> bytes | None:

@@ -1,7 +1,7 @@
 """Refuse any parameter that a route would ignore: a caller who asked for strictness must not get the default."""
 
 from collections import Counter
-from typing import get_origin
+from typing import get_args, get_origin
 
 from fastapi import Request
 
@@ -20,11 +20,15 @@ async def refuse_unused(request: Request) -> None:
     for name, count in Counter(name for name, _ in sent).items():
         if name not in fields:
             raise InputError(f"there is no field {_shown(name)}; this route takes {', '.join(fields) or 'none'}")
-        if count > 1 and get_origin(fields[name].annotation) is not list:
+        if count > 1 and not _is_list(fields[name].annotation):
             raise InputError(f"the field {name} is given {count} times")
     for name, value in sent:
-        if value == "" and name == "false_accept":
-            raise InputError("the field false_accept is empty")
+        if value == "" and name in ("false_accept", "among"):  # their defaults are the laxer choice
+            raise InputError(f"the field {name} is empty")
+
+
+def _is_list(annotation: object) -> bool:
+    return get_origin(annotation) is list or any(map(_is_list, get_args(annotation)))
 
 
 def _shown(name: str) -> str:

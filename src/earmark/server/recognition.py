@@ -1,15 +1,19 @@
-"""Routes that recognise: identify, verify and compare."""
+"""Routes that recognise: identify, verify, compare and embed."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form
 
+from earmark.excerpt import Excerpt
 from earmark.gallery import DEFAULT_TOP
 from earmark.results import Result
 from earmark.server import schemas
-from earmark.server.service import Current, Service
+from earmark.server.discretion import discreet, suggesting_names
+from earmark.server.failures import Refused
+from earmark.server.guard import is_limited
+from earmark.server.service import Current
 from earmark.server.uploads import Channel, End, Start, Upload, label_of, parties_of
-from earmark.server.work import CurrentWork
+from earmark.server.work import CurrentWork, Work
 
 MAX_TOP = 1000
 
@@ -30,17 +34,23 @@ async def identify(
     channel: Channel = None,
     start_s: Start = None,
     end_s: End = None,
+    among: Annotated[list[str] | None, Form(description="Consider only these speakers, a field for each.")] = None,
+    learn: Annotated[bool, Form(description="Keep the clip if it matches beyond doubt and is new.")] = False,
 ) -> dict[str, Any]:
     """Name the speaker, or say that the voice is unknown."""
+    if learn and is_limited(job.request.scope):
+        raise Refused("forbidden", "this token may only recognise, and learning stores audio")
 
     def work() -> Result:
         clip = parties_of(audio, service.limits.clip_s, channel, start_s, end_s)
-        return service.voices.identify(clip, top=top, false_accept=false_accept)
+        result = service.voices.identify(clip, top=top, false_accept=false_accept, among=among, learn=learn)
+        return Excerpt(clip, channel, start_s).placed(result, clip.duration_s)
 
-    return {"file": label_of(audio)} | _counted(service, "identify", await job.run(work))
+    with suggesting_names(job.request.scope):
+        return {"file": label_of(audio)} | _answer(job, "identify", await job.run(work))
 
 
-@router.post("/verify", response_model=schemas.Verification)
+@router.post("/verify", response_model=schemas.Claim)
 async def verify(
     service: Current,
     job: CurrentWork,
@@ -55,9 +65,22 @@ async def verify(
 
     def work() -> Result:
         clip = parties_of(audio, service.limits.clip_s, channel, start_s, end_s)
-        return service.voices.verify(speaker, clip, false_accept=false_accept)
+        result = service.voices.verify(speaker, clip, false_accept=false_accept)
+        return Excerpt(clip, channel, start_s).placed(result, clip.duration_s)
 
-    return {"file": label_of(audio)} | _counted(service, "verify", await job.run(work))
+    with suggesting_names(job.request.scope):
+        return {"file": label_of(audio), "claimed": speaker} | _answer(job, "verify", await job.run(work))
+
+
+@router.post("/embed", response_model=schemas.Embedding)
+async def embed(
+    service: Current, job: CurrentWork, audio: Upload, channel: Channel = None, start_s: Start = None, end_s: End = None
+) -> dict[str, Any]:
+    """The vector that stands for a clip's voice."""
+    embedding = await job.run(
+        lambda: service.voices.embed(parties_of(audio, service.limits.clip_s, channel, start_s, end_s))
+    )
+    return {"file": label_of(audio)} | embedding.to_dict()
 
 
 @router.post("/compare", response_model=schemas.Comparison)
@@ -71,9 +94,9 @@ async def compare(
         return service.voices.compare(*clips, false_accept=false_accept)
 
     files = {"file": label_of(second), "reference": label_of(first)}
-    return files | _counted(service, "compare", await job.run(work))
+    return files | _answer(job, "compare", await job.run(work))
 
 
-def _counted(service: Service, operation: str, result: Result) -> dict[str, Any]:
-    service.metrics.decisions.labels(operation, result.decision).inc()
-    return result.to_dict()
+def _answer(job: Work, operation: str, result: Result) -> dict[str, Any]:
+    job.service.metrics.decisions.labels(operation, result.decision).inc()
+    return discreet(job.request.scope, result.to_dict())

@@ -55,11 +55,25 @@ class Identification(Shape):
     calibration: Origin | None = Field(description="Which one gave the llrs: earmark's, or the store's own.")
     candidates: list[Candidate]
     quality: Quality
+    channel: int | None = Field(description="The one that was asked for or that decided; null for their mix.")
+    start: float | None = Field(description="With `end`, the seconds of the file that were used.")
+    end: float | None
+    learnt: bool = Field(description="The clip joined the speaker's voiceprint.")
 
 
 class Verification(Identification):
     accepted: bool
-    channel: int | None = Field(description="The one that decided, where the channels hold different voices.")
+
+
+class Claim(Verification):
+    claimed: str
+
+
+class Embedding(Shape):
+    file: str
+    embedding: list[float]
+    model: str = Field(description="Vectors can be compared only if this is the same.")
+    quality: Quality
 
 
 class Comparison(Verification):
@@ -160,6 +174,7 @@ class Recording(Shape):
     speaker: str
     file: str
     added: str
+    learnt: bool = Field(description="From use, not enrolled.")
     duration_s: float
     quality: Quality
 

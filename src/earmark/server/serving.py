@@ -27,6 +27,7 @@ class Server(uvicorn.Server):
         host: str = "127.0.0.1",
         port: int = 8000,
         token: str | None = None,
+        recognition_token: str | None = None,
         limits: Limits | None = None,
         index: PathLike | None = None,
     ) -> None:
@@ -35,7 +36,7 @@ class Server(uvicorn.Server):
                 f"other machines could reach {host!r}: set an API token in EARMARK_TOKEN, or use 127.0.0.1"
             )
         limits = limits or Limits()
-        app = create_app(voices, token=token, limits=limits, index=index)
+        app = create_app(voices, token=token, recognition_token=recognition_token, limits=limits, index=index)
         try:
             voices.gallery()  # any rebuild happens now, on all cores, and not in the first request
         except CalibrationError as error:

@@ -74,6 +74,12 @@ def forget(service: Current, name: str) -> None:
     service.voices.forget(name)
 
 
+@router.delete("/learnt/{name:path}", status_code=204)
+def unlearn(service: Current, name: str) -> None:
+    """Erase all of a speaker's clips that were learnt from use."""
+    service.voices.unlearn(name)
+
+
 @router.get(
     "/recordings/{id}", response_class=Response, responses={200: {"content": {"audio/flac": {}, "audio/wav": {}}}}
 )

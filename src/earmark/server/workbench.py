@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 async def _recording(service: Current, id: str) -> Meeting | IndexedRecording:
     if match := FILE_ID.fullmatch(id):
-        return await service.run(lambda: IndexedRecording(service.archive, int(match[1])))
+        return await service.run(lambda: IndexedRecording(service.archive, int(match[1]), id))
     return service.meetings.get(id)
 
 

@@ -26,6 +26,12 @@ def canonical(name: str) -> str:
     return name
 
 
+def check_new(name: str) -> None:
+    """A store may hold such a name from before, which is then found first."""
+    if re.fullmatch(r"voice-\d+", name):
+        raise InputError(f"the name {name!r} is what the index calls a voice that it has discovered")
+
+
 def folded(name: str) -> str:
     """Equal for names that differ only in letter case, in the kind or number of spaces, or in unseen characters."""
     if not name.isascii():

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -13,12 +14,12 @@ from earmark.quality import Quality
 from earmark.results import Speaker, quality_dict
 from earmark.store.database import Database, Format
 from earmark.store.encoding import quality_fields
-from earmark.store.names import canonical, folded, nearest
+from earmark.store.names import canonical, check_new, folded, nearest
 
 FORMAT = Format(
     noun="store",
     application_id=int.from_bytes(b"EARM"),
-    steps=tuple(Path(__file__).with_name("schema") / f"{version}.sql" for version in (1, 2)),
+    steps=tuple(Path(__file__).with_name("schema") / f"{version}.sql" for version in (1, 2, 3)),
     how_to_create="enrol someone first",
 )
 
@@ -39,7 +40,12 @@ class StoredRecording:
     added: str  # UTC, ISO 8601
     duration_s: float
     quality: Quality
+    learnt: bool  # from use, not enrolled
     _database: Database = field(repr=False, compare=False)
+
+    @property
+    def added_s(self) -> float:
+        return datetime.fromisoformat(self.added).timestamp()
 
     def encoded(self) -> bytes:
         """The recording as a FLAC or WAV file."""
@@ -58,6 +64,7 @@ class StoredRecording:
             "speaker": self.speaker,
             "file": self.file,
             "added": self.added,
+            "learnt": self.learnt,
             "duration_s": round(self.duration_s, 2),
             "quality": quality_dict(self.quality),
         }
@@ -134,14 +141,15 @@ class Store(Database):
     def _recordings_where(self, column: Literal["speaker", "recordings.id"], value: int) -> list[StoredRecording]:
         with self.reading() as connection:
             rows = connection.execute(
-                "SELECT recordings.id, name, file, added, duration_s, speech_s, snr_db, bandwidth_hz, clipping, "
-                "several_voices FROM recordings JOIN speakers ON speaker = speakers.id "
+                "SELECT recordings.id, name, file, added, duration_s, recordings.id IN (SELECT recording FROM learnt), "
+                "speech_s, snr_db, bandwidth_hz, clipping, several_voices FROM recordings "
+                "JOIN speakers ON speaker = speakers.id "
                 f"LEFT JOIN examined ON recording = recordings.id WHERE {column} = ? ORDER BY recordings.id",
                 (value,),
             ).fetchall()
         return [
-            StoredRecording(number, name, file, added, duration_s, _quality(*quality), self)
-            for number, name, file, added, duration_s, *quality in rows
+            StoredRecording(number, name, file, added, duration_s, _quality(*quality), bool(learnt), self)
+            for number, name, file, added, duration_s, learnt, *quality in rows
         ]
 
     def holds(self, name: str, digest: bytes) -> bool:
@@ -155,7 +163,7 @@ class Store(Database):
             query = "SELECT name FROM recordings JOIN speakers ON speaker = speakers.id WHERE digest = ?"
             return next((row[0] for row in connection.execute(query, (digest,)).fetchall()), None)
 
-    def add(self, name: str, recordings: Sequence[NewRecording]) -> list[int | None]:
+    def add(self, name: str, recordings: Sequence[NewRecording], *, learnt: bool = False) -> list[int | None]:
         """Each recording's id, or None for one that the speaker has already."""
         name = canonical(name)
         ids: list[int | None] = []
@@ -164,7 +172,8 @@ class Store(Database):
                 if self.holds(name, each.digest):
                     ids.append(None)
                     continue
-                connection.execute("INSERT OR IGNORE INTO speakers (name) VALUES (?)", (name,))
+                if connection.execute("INSERT OR IGNORE INTO speakers (name) VALUES (?)", (name,)).rowcount:
+                    check_new(name)
                 speaker_id = self.speaker_id(name)
                 cursor = connection.execute(
                     "INSERT INTO recordings (speaker, digest, file, duration_s, speech_s, snr_db, bandwidth_hz, "
@@ -182,6 +191,8 @@ class Store(Database):
                 with connection.blobopen("recordings", "audio", cursor.lastrowid or 0) as blob:
                     blob.write(each.audio)
                 ids.append(cursor.lastrowid)
+                if learnt:
+                    connection.execute("INSERT INTO learnt VALUES (?)", (ids[-1],))
                 if each.quality.several_voices is not None:
                     connection.execute("INSERT INTO examined VALUES (?, ?)", (ids[-1], each.quality.several_voices))
                 _outdate_voiceprints(connection, speaker_id)
@@ -190,6 +201,7 @@ class Store(Database):
     def rename(self, name: str, new_name: str, *, force: bool = False) -> None:
         with self.writing() as connection:
             change = canonical(new_name), self.speaker_id(name)
+            check_new(change[0])
             if not connection.execute("UPDATE OR IGNORE speakers SET name = ? WHERE id = ?", change).rowcount:
                 raise InputError(
                     f"a speaker named {new_name!r} is enrolled already: if they are one person, merge them"
@@ -204,31 +216,54 @@ class Store(Database):
             kept, gone = self.speaker_id(into), self.speaker_id(name)
             if kept == gone:
                 raise InputError(f"{name!r} cannot be merged with themselves")
+            # Where both hold the same sound, it stays as enrolled if either had it so.
+            connection.execute(
+                "DELETE FROM recordings WHERE speaker = ? AND id IN (SELECT recording FROM learnt) "
+                "AND digest IN (SELECT digest FROM recordings WHERE speaker = ?)",
+                (kept, gone),
+            )
             connection.execute("UPDATE OR IGNORE recordings SET speaker = ? WHERE speaker = ?", (kept, gone))
             connection.execute("DELETE FROM speakers WHERE id = ?", (gone,))
             _outdate_voiceprints(connection, kept)
-        self._scrub_deleted()
+        self.scrub_deleted()
 
     def drop(self, name: str, recording_id: int, *, keep_speaker: bool = False) -> None:
-        """Erase one recording and all that was derived from it. A speaker goes with their last recording."""
+        """Erase one recording and all that was derived from it. A speaker goes with their last enrolled one."""
         with self.writing() as connection:
             speaker_id = self.speaker_id(name)
-            held = [each.id for each in self.recordings(speaker_id)]
-            if recording_id not in held:
+            held = self.recordings(speaker_id)
+            is_last = [each.id for each in held if not each.learnt] == [recording_id]
+            if recording_id not in (each.id for each in held):
                 raise NotFoundError(f"{name!r} has no recording {recording_id}")
-            if keep_speaker and len(held) == 1:
+            if keep_speaker and is_last:
                 raise InputError(f"that is now the only recording of {name!r}, who would be forgotten with it")
             connection.execute("DELETE FROM recordings WHERE id = ?", (recording_id,))
-            if len(held) == 1:
+            if is_last:
                 connection.execute("DELETE FROM speakers WHERE id = ?", (speaker_id,))
             _outdate_voiceprints(connection, speaker_id)
-        self._scrub_deleted()
+        self.scrub_deleted()
+
+    def unlearn(self, name: str) -> int:
+        """Erase a speaker's learnt recordings, and return how many there were."""
+        with self.writing():
+            erased = self.keep_latest_learnt(self.speaker_id(name), 0)
+        self.scrub_deleted()
+        return erased
+
+    def keep_latest_learnt(self, speaker_id: int, count: int) -> int:
+        """Delete the others, and return their number. `scrub_deleted` must follow."""
+        with self.writing() as connection:
+            latest = [(each.id,) for each in reversed(self.recordings(speaker_id)) if each.learnt]
+            if latest[count:]:
+                connection.executemany("DELETE FROM recordings WHERE id = ?", latest[count:])
+                _outdate_voiceprints(connection, speaker_id)
+        return len(latest[count:])
 
     def forget(self, name: str) -> None:
         with self.writing() as connection:
             connection.execute("DELETE FROM speakers WHERE id = ?", (self.speaker_id(name),))
             _announce_change(connection)
-        self._scrub_deleted()
+        self.scrub_deleted()
 
     def calibrations(self) -> dict[str, str]:
         """As JSON, by key."""
@@ -245,7 +280,7 @@ class Store(Database):
             connection.executemany("DELETE FROM calibrations WHERE key = ?", [(key,) for key in keys])
             _announce_change(connection)
 
-    def _scrub_deleted(self) -> None:
+    def scrub_deleted(self) -> None:
         try:
             self.scrub()
         except StoreError as error:

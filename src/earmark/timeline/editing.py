@@ -65,10 +65,9 @@ def reassigned(
         raise InputError(f"that is {label} already")
     chosen, names = set(_chosen(diarization, parts, label, stretch)), dict(diarization.names)
     voice = max([diarization.spent, *(each.voice + 1 for each in diarization.segments)])
-    if to and own_turns(parts, to)[0].known:
-        names[voice] = to
-    elif to:
+    if to:
         voice = voices_labelled(diarization, parts, to)[0]
+        names |= {voice: to} if own_turns(parts, to)[0].known else {}
     found = [
         replace(each, voice=voice, features={}) if at in chosen else each
         for at, each in enumerate(diarization.segments)

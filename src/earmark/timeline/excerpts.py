@@ -53,7 +53,8 @@ def solo_stretches(turns: Sequence[Turn], label: str) -> Iterator[Stretch]:
     """The label's turns, less any time in which someone else speaks on the same channel."""
     others = [Stretch(turn.start, turn.end, turn.channel) for turn in turns if turn.speaker != label]
     for turn in own_turns(turns, label):
-        yield from uninterrupted(Stretch(turn.start, turn.end, turn.channel), others)
+        doubled = [Stretch(*each, turn.channel) for each in turn.doubled]
+        yield from uninterrupted(Stretch(turn.start, turn.end, turn.channel), others + doubled)
 
 
 def uninterrupted(stretch: Stretch, others: Iterable[Stretch]) -> Iterator[Stretch]:

@@ -1,5 +1,6 @@
 """Name the speaker of live audio, twice a second."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,10 +18,12 @@ from earmark.errors import InputError
 from earmark.gallery import Gallery, Profile, pool
 from earmark.quality import Quality
 from earmark.results import Result
+from earmark.timeline.several import has_several_voices
 from earmark.timeline.sketches import chance_of, sketch_of
 
 STEP_S = 0.5
 CONTEXT_S = 8  # what the noise is read from
+KEPT_S = 60  # what `overall` hears
 LATEST_S = 1.5  # this tells which of the stream's voices is speaking
 _SAME_VOICE = 0.65  # likeness
 _AGREEING_LLR = 1.0
@@ -51,7 +54,8 @@ class Update:
     result: Result
 
     def to_dict(self) -> dict[str, Any]:
-        return {"start": round(self.start, 2), "end": round(self.end, 2)} | self.result.to_dict()
+        times = {"start": round(self.start, 2), "end": round(self.end, 2)}
+        return times | self.result.to_dict() | times
 
 
 class Stream:
@@ -63,7 +67,7 @@ class Stream:
         check_layout(rate, 1, "the stream")
         self.rate = int(rate)
         self._gallery, self._false_accept = gallery, false_accept
-        self._recent = np.zeros(0, np.float32)  # the samples up to the last update
+        self._kept: deque[Floats] = deque(maxlen=round(KEPT_S / STEP_S))  # the samples up to the last update
         self._step = np.zeros(round(STEP_S * self.rate), np.float32)  # those after it
         self._filled = self._reported = self._remembered = 0  # in samples
         self._voices: list[_Voice] = []
@@ -85,10 +89,19 @@ class Stream:
         """The update for whatever came after the last one."""
         return [self._update()] if self._filled else []
 
+    def overall(self) -> Update:
+        """One result for the whole utterance, as `identify` would give it. Of a long stream, it is the last minute."""
+        gallery, audio = self._gallery(), Audio(np.concatenate([*self._kept, self._step[: self._filled]]), self.rate)
+        clip = analyse(load(audio, rate=RATE_HZ).samples, expect_speech=True)
+        clip = clip.with_several_voices(has_several_voices(clip, gallery.engine, quick=True))
+        end_s = (self._reported + self._filled) / self.rate
+        return Update(end_s - audio.duration_s, end_s, gallery.identify(clip, false_accept=self._false_accept))
+
     def _update(self) -> Update:
-        self._recent = np.append(self._recent, self._step[: self._filled])[-CONTEXT_S * self.rate :]
+        self._kept.append(self._step[: self._filled].copy())
+        recent = np.concatenate(list(self._kept)[-round(CONTEXT_S / STEP_S) :])
         start, self._reported, self._filled = self._reported, self._reported + self._filled, 0
-        clip = analyse(load(Audio(self._recent, self.rate), rate=RATE_HZ).samples)
+        clip = analyse(load(Audio(recent, self.rate), rate=RATE_HZ).samples)
         return Update(start / self.rate, self._reported / self.rate, self._identify(clip))
 
     def _identify(self, clip: Clip) -> Result:

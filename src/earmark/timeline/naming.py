@@ -23,24 +23,24 @@ class Naming(NamedTuple):
 def names_of(
     segments: Sequence[Segment], gallery: Gallery, false_accept: float, count: Count, given: Mapping[int, str]
 ) -> list[Naming]:
-    """A segment takes its voice's name unless its own speech denies it. A wanted number of voices is kept."""
+    """A segment takes its voice's name unless its own speech denies it, and that name was not `given`.
+
+    A wanted number of voices is kept.
+    """
     results = [_identified(each, gallery, false_accept) for each in segments]
     of_voice = _names_of_voices(segments, gallery, false_accept, count.least)
-    of_voice |= {voice: name for voice, name in given.items() if voice in of_voice and name in gallery.names}
+    pinned = {voice: name for voice, name in given.items() if voice in of_voice and name in gallery.names}
+    of_voice |= pinned
     labels = {name or voice for voice, name in of_voice.items()}
     namings = []
     for segment, result in zip(segments, results, strict=True):
-        name = of_voice[segment.voice]
-        if result and (other := result.speaker if result.speaker in labels else None):
-            name = name if count.least > 1 else other
-        elif (
-            result
-            and name
-            and _llr(result, name) < _DENYING_LLR
-            and (segment.voice in labels or len(labels) < count.most)
-        ):
-            labels.add(segment.voice)
-            name = None
+        name, has_room = of_voice[segment.voice], segment.voice in labels or len(labels) < count.most
+        if result and segment.voice not in pinned:
+            if result.speaker in labels and count.least == 1:
+                name = result.speaker
+            elif name and _llr(result, name) < _DENYING_LLR and has_room:
+                labels.add(segment.voice)
+                name = None
         namings.append(Naming(name, (_llr(result, name) if name else result.llr) if result else None))
     return namings
 

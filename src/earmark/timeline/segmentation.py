@@ -113,7 +113,7 @@ def _joined(engine: Engine, pieces: Sequence[Piece], voice: int) -> Iterator[Seg
     runs = [[pieces[0]]]
     for piece in pieces[1:]:
         first, last = runs[-1][0], runs[-1][-1]
-        is_near = piece.channel == last.channel and piece.start_s - last.end_s <= PAUSE_S
+        is_near = piece.channel == last.channel and 0 <= piece.start_s - last.end_s <= PAUSE_S
         if is_near and piece.end_s - first.start_s <= _LONGEST_S:
             runs[-1].append(piece)
         else:

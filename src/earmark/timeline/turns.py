@@ -21,6 +21,8 @@ class Turn:
     llr: float | None
     known: bool
     channel: int | None = None
+    # Where it overlaps itself, since two voices were given one label.
+    doubled: tuple[tuple[float, float], ...] = field(default=(), repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         llr = None if self.llr is None else round(self.llr, 4)
@@ -69,7 +71,8 @@ def joined(parts: Sequence[Turn]) -> list[Turn]:
             is_unbroken = all(each.end <= last.end for each in others)
             if part.start - last.end <= (UNBROKEN_PAUSE_S if is_unbroken else PAUSE_S):
                 llr = max((each.llr for each in (last, part) if each.llr is not None), default=None)
-                turns[at] = replace(last, end=max(last.end, part.end), llr=llr)
+                doubled = last.doubled + ((part.start, min(last.end, part.end)),) * (part.start < last.end)
+                turns[at] = replace(last, end=max(last.end, part.end), llr=llr, doubled=doubled)
                 continue
         latest[part.speaker, part.channel] = len(turns)
         turns.append(part)

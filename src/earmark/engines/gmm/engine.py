@@ -12,6 +12,7 @@ from earmark.engines.gmm.evidence import Evidence, gather, total
 from earmark.engines.gmm.model import COMMONS_FILE, MODEL_FILE, Model
 from earmark.engines.views import View, decoys, degraded_views
 from earmark.fingerprint import digest
+from earmark.quality import Quality
 
 _VERSION = 3  # counts changes to the code that alter stored statistics, voiceprints or features
 _SKETCH_RELEVANCE = 16
@@ -70,6 +71,9 @@ class GmmEngine:
 
     def _features(self, evidence: Evidence, blend: Floats) -> Arrays:
         return evidence.to_arrays() | {SKETCH: self._sketch(evidence), "blend": blend.astype(np.float32)}
+
+    def worth(self, quality: Quality) -> float:
+        return quality.speech_s / 3
 
     def statistics(self, clip: Clip) -> Arrays:
         """Degraded copies add how this voice comes through, which the compensation predicts only roughly."""

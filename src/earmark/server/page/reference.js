@@ -13,5 +13,11 @@ SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#reference",
   deepLinking: true,
+  requestInterceptor(request) {
+    // It sends a field that was left blank as an empty one, which the service refuses for some.
+    const form = request.body instanceof FormData ? request.body : new FormData();
+    for (const [name, value] of [...form]) if (value === "") form.delete(name);
+    return request;
+  },
   plugins: [() => ({ wrapComponents: { responseBody: playable } })],
 });

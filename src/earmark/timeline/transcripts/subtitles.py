@@ -22,7 +22,7 @@ _PARAGRAPH = re.compile(r"\S.*(?:\n[ \t]*\S.*)*")
 _WORD_TIME = re.compile(rf"<({_TIME})>")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?[ \t]+([^>\n]*)>")
 _MARKUP = {"vtt": re.compile(r"<[^>\n]*>"), "srt": re.compile(r"</?(?:[biu]|font)\b[^>\n]*>|\{\\[^}\n]*\}", re.I)}
-_PREFIX = re.compile(r"(\[[^\]\n]{1,40}\]|[^\W\d_][\w.'’-]*(?: [\w.'’-]+){0,2}):\s+")
+_PREFIX = re.compile(r"([^\n:<>{}]{1,200}):\s+")
 _NUMBERED_SPEAKER = re.compile(r"speaker[ _]?\d+", re.IGNORECASE)
 _LONGEST_WORD_S = 0.6  # WebVTT tells only where a word begins
 
@@ -36,7 +36,9 @@ class _Block(NamedTuple):
 
 class Subtitles:
     def __init__(self, data: bytes) -> None:
-        text = data.decode(chardet.detect(data, prefer_superset=True)["encoding"] or "utf-8", "replace")
+        text = data.decode(
+            chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"] or "utf-8", "replace"
+        )
         self._text = re.sub(r"\r+\n?", "\n", text).lstrip("\ufeff")
         self.form = "vtt" if self._text.lstrip().startswith("WEBVTT") else "srt"
         self._blocks = list(self._found_blocks())
@@ -89,8 +91,13 @@ class Subtitles:
             elif prefix:
                 word = prefix[1].strip("[]")
                 is_label = bool(UNNAMED.fullmatch(word) or _NUMBERED_SPEAKER.fullmatch(word))
-                if is_label or is_dialogue:  # "Note: …" is text. A word that opens just one cue may be, so it stays
-                    name, length, is_settled = word, prefix.end(), not is_label and counts[prefix[1]] == 1
+                # "Note: …" is text. What opens just one cue may be too, so it stays as it is.
+                if is_label or is_dialogue or word.isupper():
+                    name, length, is_settled = (
+                        word,
+                        prefix.end(),
+                        not is_label and (counts[prefix[1]] == 1 or not is_dialogue),
+                    )
             openings.append((Cue(block.start_s, block.end_s, "", name, is_settled=is_settled), length))
         return openings
 

@@ -3,9 +3,11 @@
 import json
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 from typing import Any
+from unicodedata import east_asian_width
 
 from earmark.timeline.transcripts.attribution import Attribution
 from earmark.timeline.transcripts.cues import Cue, Word
@@ -42,7 +44,7 @@ class Whisper:
         segments, word_lists = _entries(document)
         words = [_word(each) for each in next(iter(word_lists), [])]
         if segments:
-            return _with_words(_segment_cues(segments), words)
+            return _with_words(_whole_words(_segment_cues(segments)), words)
         return _sentences(words, document.get("text") if isinstance(document, dict) else None)
 
 
@@ -105,7 +107,25 @@ def _segment_cues(segments: Sequence[Entry]) -> list[Cue]:
 def _token_words(segment: Entry) -> list[Word]:
     """whisper.cpp times parts of words. Marks such as [_BEG_] are none."""
     tokens = [each for each in segment.get("tokens") or () if isinstance(each, dict) and "[_" not in _text(each)]
-    return [_word(each) for at, each in enumerate(tokens) if not at or _text(each).startswith(" ")]
+    return [_word(each) for at, each in enumerate(tokens) if not at or _begins_word(_text(each))]
+
+
+def _begins_word(token: str) -> bool:
+    """Chinese and Japanese have no spaces."""
+    return token.startswith(" ") or (bool(token) and token[0].isalpha() and east_asian_width(token[0]) == "W")
+
+
+def _whole_words(cues: list[Cue]) -> list[Cue]:
+    """Where segments begin with a space, one that does not is the rest of a word, or its punctuation."""
+    if not any(each.text.startswith(" ") for each in cues):
+        return cues
+    joined = cues[:1]
+    for cue in cues[1:]:
+        if _begins_word(cue.text) or cue.start_s > joined[-1].end_s or " " in cue.text:
+            joined.append(cue)
+        else:
+            joined[-1] = replace(joined[-1], end_s=cue.end_s, text=joined[-1].text + cue.text)
+    return joined
 
 
 def _spelt(words: Sequence[Word]) -> str:

@@ -45,7 +45,7 @@ export default function setUp(view, status) {
   }
 
   function recordingRow(recording) {
-    const title = recording.file || `Recording ${recording.id}`;
+    const title = recording.file || `${recording.learnt ? "Learnt clip" : "Recording"} ${recording.id}`;
     const added = new Date(recording.added).toLocaleDateString(undefined, { dateStyle: "medium" });
     const detail = `${summary(recording.quality)} · ${added.replaceAll(" ", "\u00a0")}`;
     const sound = () => api.get(`recordings/${recording.id}`);
@@ -92,7 +92,7 @@ export default function setUp(view, status) {
   }
 
   async function drop({ id, speaker }, title) {
-    const isLast = (await api.get(api.speaker(speaker))).length === 1;
+    const isLast = (await api.get(api.speaker(speaker))).every((each) => each.learnt || each.id === id);
     change({
       title: `Delete ${title}?`,
       text: isLast ? `It is the only recording of ${speaker}, who will be forgotten.` : "This cannot be undone.",
