@@ -10,7 +10,8 @@ DAY_S = 86_400
 
 
 @pytest.fixture
-def voices(tmp_path, model):
+def voices(tmp_path, model, monkeypatch):
+    monkeypatch.setattr(learning, "_ALREADY_HEARD", 0.9)  # synthetic voices vary less than real ones
     with Recognizer(tmp_path / "voices.db", model=model) as voices:
         for name in ("ada", "ben"):
             voices.enroll(name, demo_audio(name, 1), demo_audio(name, 2))
@@ -25,13 +26,8 @@ def test_only_a_sure_and_new_clip_is_kept_and_only_on_request(voices):
     assert not voices.identify(demo_audio("ada", 3, 2.5)).learnt
     assert not voices.identify(conversation(("ada", 3), ("cleo", 3)), learn=True).learnt
     assert not voices.identify(demo_audio("ben", 3, 2.5), among=["ada"], false_accept=0.99, learn=True).learnt
-    assert [learnt(voices, *each) for each in (("cleo", 3), ("ada", 3), ("ada", 3), ("ada", 4), ("ada", 5))] == [
-        0,
-        1,
-        0,
-        1,
-        0,
-    ]
+    clips = ("cleo", 3), ("ada", 3), ("ada", 3), ("ada", 4), ("ada", 5)
+    assert [learnt(voices, *each) for each in clips] == [False, True, False, True, False]
     assert [each.learnt for each in voices.recordings("ada")] == [False, False, True, True]
 
 

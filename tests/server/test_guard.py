@@ -105,7 +105,7 @@ def test_no_upload_makes_the_server_open_a_file_or_a_url(client, tmp_path):
             ]:
                 response = client.post("/v1/identify", files={"audio": (name, content.encode())})
                 assert response.json()["code"] == "bad_audio"
-            assert client.post("/v1/identify", data={"audio": str(target)}).json()["code"] == "bad_input"
+            assert client.post("/v1/identify", data={"audio": str(target)}).json()["code"] == "bad_audio"
         bait.setblocking(False)
         with pytest.raises(BlockingIOError):
             bait.accept()

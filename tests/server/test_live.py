@@ -24,6 +24,7 @@ def test_updates_are_the_librarys_however_the_bytes_are_cut(client):
     pcm = (conversation(("ada", 3), ("ben", 3)).samples * 30_000).astype("<i2")
     stream = client.voices.stream(16_000)
     expected = [each.to_dict() for each in stream.feed(pcm) + stream.finish()]
+    expected.append(stream.overall().to_dict() | {"final": True})
     with listen(client) as socket:
         for part in np.split(pcm.view(np.uint8), [1, 1, 4001, 100_000, 100_003]):
             socket.send(part.tobytes())

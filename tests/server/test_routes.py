@@ -129,7 +129,7 @@ def test_odd_audio_is_never_the_servers_fault(client):
     ("method", "path", "request_", "status", "code", "cause"),
     [
         ("POST", "/v1/identify", {}, 422, "bad_input", "audio: Field required"),
-        ("POST", "/v1/identify", {"data": {"audio": "a.wav"}}, 422, "bad_input", "audio"),
+        ("POST", "/v1/identify", {"files": {"audio": (None, "a.wav")}}, 422, "bad_input", "audio"),
         ("POST", "/v1/identify", {"files": {"audio": SILENCE}, "data": {"channel": 1}}, 422, "bad_input", "channel 1"),
         ("POST", "/v1/verify", {"files": {"audio": SILENCE}, "data": {"speaker": "eve"}}, 404, "not_found", "eve"),
         ("PATCH", "/v1/speakers/ada", {"json": {"name": "ben"}}, 422, "bad_input", "already"),

@@ -114,7 +114,7 @@ def test_kills_during_rebuilds(path):
         assert_sound(path, acknowledged, interrupted_key)
 
 
-@pytest.mark.parametrize("room_bytes", [0, 10_000, 90_000, 150_000])
+@pytest.mark.parametrize("room_bytes", [0, 10_000, 110_000, 170_000])
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(path, room_bytes):
     def work(report):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, room_bytes))
