@@ -129,7 +129,8 @@ def count_voices(speech: Floats, overlap: Floats, restorer_speech: Floats) -> tu
     network must be sure, and the more the restorer counts.
     """
     nearby = moving_max(moving_mean(restorer_speech, 9), _HANGOVER_FRAMES)
-    babble = min(np.percentile(_odds(overlap), 10) - _odds(np.zeros(1))[0], _MOST_BABBLE)
+    lowest_tenth = np.sort(overlap)[len(overlap) // 10]  # np.percentile would import numpy.ma, which is slow
+    babble = min(np.diff(_odds(np.array([0, lowest_tenth])))[0], _MOST_BABBLE)
     for_speech, for_overlap, weight = (a + b * babble for a, b in (_SPEECH_ODDS, _OVERLAP_ODDS, _RESTORER_WEIGHT))
     margin = _odds(speech) + weight * _odds(nearby) - for_speech
     return (margin > 0) * (1 + (_odds(overlap) > for_overlap)), np.maximum(margin, _odds(nearby))
