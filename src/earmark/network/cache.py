@@ -36,6 +36,6 @@ def write(path: Path, arrays: Arrays) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            np.savez(file, **arrays)  # type: ignore[arg-type]
     except (OSError, InputError) as error:
         logger.warning("every start will be slower until EARMARK_CACHE names a writable folder: %s", error)
