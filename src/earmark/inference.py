@@ -13,6 +13,8 @@ def open_session(model: bytes, *, optimised: bool = False) -> onnxruntime.Infere
     options.log_severity_level = 4  # failures are raised; they need not be printed too
     options.enable_mem_pattern = False  # it would keep a plan for every length that it has seen
     options.add_session_config_entry("session.use_env_allocators", "1")
+    # Without VNNI, sums of products overflow unless eight-bit weights are made unsigned.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     if optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

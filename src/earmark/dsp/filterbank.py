@@ -35,6 +35,7 @@ def mel_filters(*, bins: int, fft_size: int, rate_hz: int, low_hz: float, high_h
 
 
 FILTERS = mel_filters(bins=BINS, fft_size=FFT_SIZE, rate_hz=RATE_HZ, low_hz=20, high_hz=RATE_HZ / 2)
+_FORWARD_FILTERS = FILTERS * FFT_SIZE**2
 CENTRES_HZ = mel_to_hz(np.linspace(hz_to_mel(20), hz_to_mel(RATE_HZ / 2), BINS + 2)[1:-1])
 
 
@@ -54,14 +55,16 @@ def mel_power(samples: Floats, *, window: Window = "povey") -> Floats:
     padded = np.zeros((min(len(raw), _BLOCK_FRAMES), FFT_SIZE), np.float32)
     for start in range(0, len(raw), _BLOCK_FRAMES):
         block = slice(start, start + _BLOCK_FRAMES)
-        offsets = raw[block].mean(axis=1, keepdims=True)
+        offsets = np.einsum("fs->f", raw[block])[:, None] / FRAME_SAMPLES
         frames = padded[: len(offsets), :FRAME_SAMPLES]
         # Kaldi removes each frame's offset and then pre-emphasises inside it; this is the same, done once.
         np.subtract(framed[block], (1 - PRE_EMPHASIS) * offsets, out=frames)
         frames[:, :1] = (1 - PRE_EMPHASIS) * (raw[block, :1] - offsets)
         frames *= _taper(window)
-        spectrum = np.fft.rfft(padded[: len(offsets)])
-        power[block] = (spectrum.real**2 + spectrum.imag**2) @ FILTERS
+        # With its default norm, NumPy would work in double precision.
+        parts = np.fft.rfft(padded[: len(offsets)], norm="forward").view(np.float32)
+        np.square(parts, out=parts)
+        np.matmul(parts[:, ::2] + parts[:, 1::2], _FORWARD_FILTERS, out=power[block])
     return power
 
 

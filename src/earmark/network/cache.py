@@ -13,7 +13,7 @@ from earmark.atomic import replacing
 from earmark.errors import InputError
 from earmark.network.hub import cache_folder
 
-PREPARATION_VERSION = 1  # raise it with any change to what is prepared
+PREPARATION_VERSION = 2  # raise it with any change to what is prepared
 
 logger = logging.getLogger(__name__)
 

@@ -28,6 +28,7 @@ _PICTURE_HEADROOM = 1.4
 _SEQUENCE_HEADROOM = 2.5
 _GATED_HEADROOM = 1.4
 _GATED_DEVIATIONS = 8
+_GATE_STEP = 6 / TOP_CODE
 
 
 def quantise(network: CamPlusPlus, samples: Floats, *, narrow_sums: bool) -> bytes:
@@ -146,14 +147,19 @@ def _dense_layer(graph: IntegerGraph, layer: DenseLayer, source: Tensor, segment
     coding = signed(np.maximum(_GATED_HEADROOM * reach(gated), spread[len(source.coding.step) :][: gated.shape[-1]]))
 
     # The gate is constant over a segment, so it is worked out once for each, in float.
-    gate = graph.add("MatMul", segments.context, graph.floats(hidden.name))
-    gate = graph.add("MatMul", gate, (layer.squeeze.weights[:, 0] * hidden.coding.step).T)
-    gate = graph.add("Relu", graph.add("Add", gate, layer.squeeze.bias))
-    gate = graph.add("Add", graph.add("MatMul", gate, layer.excite.weights[:, 0].T), layer.excite.bias)
-    gate = graph.add("Mul", graph.add("Sigmoid", gate), local_coding.step / coding.step)
-    name = graph.floats(graph.convolution(layer.local, hidden, local_coding), local_coding.zero)
-    name = graph.add("Mul", name, graph.add("Gather", gate, segments.of_frame, axis=1))
-    name = graph.add("QuantizeLinear", name, 1.0, np.uint8(coding.zero))
+    gate = graph.add("Flatten", graph.add("MatMul", segments.context, graph.floats(hidden.name)), axis=2)
+    for part, steps, activation in ((layer.squeeze, hidden.coding.step, "Relu"), (layer.excite, 1, "Sigmoid")):
+        weights = (part.weights[:, 0] * steps).T
+        gate = graph.add("FusedGemm", gate, weights, part.bias, activation=activation, domain=CONTRIB)
+    # Its codes also carry each channel from the one coding to the other.
+    gate = graph.add("QuantizeLinear", gate, _GATE_STEP * coding.step / local_coding.step, axis=1)
+    name = graph.add(
+        "QLinearMul",
+        *(graph.convolution(layer.local, hidden, local_coding), 1.0, np.uint8(local_coding.zero)),
+        *(graph.add("Gather", gate, segments.of_frame), _GATE_STEP, np.uint8(0)),
+        *(1.0, np.uint8(coding.zero)),
+        domain=CONTRIB,
+    )
 
     joined = Coding(np.append(source.coding.step, coding.step), 0, np.append(source.coding.value(0), coding.value(0)))
     return Tensor(graph.add("Concat", source.name, name, axis=2), joined, np.dstack([source.samples, gated]))

@@ -3,14 +3,13 @@
 import io
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from earmark.atomic import replacing
 from earmark.dsp.filterbank import BINS
+from earmark.training.eight_bits import in_eight_bits
 
 WIDTH = 160
 HIDDEN = 128
@@ -65,7 +64,6 @@ class Restorer(nn.Module):
 
 
 def export(model: Restorer, path: Path) -> None:
-    """Write ONNX with matrices as bytes and a scale per column: a quarter of the size, expanded when loaded."""
     buffer = io.BytesIO()
     outputs = ["restored", "share_logit", "speech_logit"]
     torch.onnx.export(
@@ -78,14 +76,5 @@ def export(model: Restorer, path: Path) -> None:
         opset_version=17,
         dynamo=False,
     )
-    exported = onnx.load_from_string(buffer.getvalue())
-    graph = exported.graph
-    for tensor in [each for each in graph.initializer if np.prod(each.dims) > 1000]:
-        name, weights = tensor.name, numpy_helper.to_array(tensor)
-        scales = np.maximum(np.abs(weights).max(axis=0), 1e-9) / 127
-        tensor.CopyFrom(numpy_helper.from_array(np.round(weights / scales).astype(np.int8), f"{name}.bytes"))
-        graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
-        graph.node.insert(0, helper.make_node("Mul", [f"{name}.floats", f"{name}.scales"], [name]))
-        graph.node.insert(0, helper.make_node("Cast", [f"{name}.bytes"], [f"{name}.floats"], to=onnx.TensorProto.FLOAT))
     with replacing(path) as file:
-        onnx.save(exported, file)
+        onnx.save(in_eight_bits(onnx.load_from_string(buffer.getvalue())), file)
