@@ -4,7 +4,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --frozen --inexact --compile-bytecode --quiet
 unexport VIRTUAL_ENV UV_PROJECT_ENVIRONMENT
 
-.PHONY: demo install develop test test-oldest lint benchmark clean
+.PHONY: demo install develop test test-oldest test-training lint benchmark clean
 
 demo: install
 	$(BIN)/earmark demo
@@ -28,6 +28,10 @@ test-oldest: $(BIN)/uv
 	PYTHONPATH=src .venv/oldest/bin/pytest --quiet --numprocesses 2 --dist loadfile tests/assistant tests/audio tests/network \
 		tests/dsp/test_codecs.py tests/server/test_live.py tests/server/test_work.py tests/cli/test_verbs.py
 
+# Only the restorer's training needs torch, which is kept apart from everything else.
+test-training: develop .venv/torch
+	PYTHONPATH=.venv/torch $(BIN)/pytest --quiet tests/training/test_restorer.py
+
 lint: develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -41,6 +45,9 @@ benchmark: develop
 
 clean:
 	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+
+.venv/torch: | $(BIN)/uv
+	$(BIN)/python -m pip install --quiet --no-compile --target $@ torch==2.13.0
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -3,6 +3,8 @@
 import json
 import os
 import platform
+import re
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -17,10 +19,11 @@ from benchmarks import approximations, arithmetic, galleries, kernels, recogniti
 from benchmarks.bench import Bench
 from benchmarks.rows import Row
 from earmark.cli.output import notice, print_table
-from earmark.parallel import worker_count
+from earmark.plumbing.parallel import worker_count
 
 JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "folder": recognition.folder,
+    "enrolment": recognition.enrolment,
     "warm": recognition.warm_clip,
     "cold": recognition.cold_clip,
     "interfaces": recognition.interfaces,
@@ -36,6 +39,14 @@ JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "shortlist": approximations.shortlist,
 }
 VERSIONS = ("earmark", "numpy", "onnxruntime", "scikit-learn", "sherpa-onnx")
+
+
+def _processor() -> str:
+    """With the instructions that decide the speed of eight-bit arithmetic, where Linux tells."""
+    info = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    name = re.search(r"^model name\s*: (.*)", info, re.MULTILINE)
+    instructions = [each for each in ("avx2", "avx512f", "avx_vnni", "avx512_vnni") if each in info.split()]
+    return " ".join([name[1] if name else platform.machine(), *instructions])
 
 
 def main(
@@ -59,7 +70,7 @@ def main(
             started = time.perf_counter()
             measured += JOBS[name](bench)
             notice(f"{name} took {time.perf_counter() - started:.0f} s")
-    about = {"machine": platform.machine(), "cores": worker_count(), "python": platform.python_version()}
+    about = {"processor": _processor(), "cores": worker_count(), "python": platform.python_version()}
     about |= {package: version(package) for package in VERSIONS}
     print_table(Row.HEADER, [row.cells() for row in measured])
     print(", ".join(f"{key} {value}" for key, value in about.items()) + ("; quick sizes: not results" * quick))

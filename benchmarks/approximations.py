@@ -12,11 +12,11 @@ from earmark.arrays import Floats, Ints, unit
 from earmark.audio import load
 from earmark.clip import analyse
 from earmark.dsp.filterbank import log_mel
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING
 from earmark.gallery.shortlist import SHORTLIST
 from earmark.gallery.stored import EXHAUSTIVE_SPEAKERS
 from earmark.network.runtime import Network
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.stats.metrics import identification_error
 
 
@@ -42,12 +42,12 @@ def shortlist(bench: Bench) -> Iterator[Row]:
     with Recognizer(bench.store(), model=bench.model) as voices:
         gallery = voices.gallery()
     kept = -(-len(gallery.names) * SHORTLIST // EXHAUSTIVE_SPEAKERS)
-    sketches = np.array(gallery.sketches)
+    embeddings = np.array(gallery.embeddings)
 
     def scores(path: Path) -> list[Floats]:
         clip = analyse(load(path).samples)
         features = gallery.engine.features(clip)
-        llr, likeness = gallery.llr([features], [clip.quality])[0], sketches @ features[SKETCH]
+        llr, likeness = gallery.llr([features], [clip.quality])[0], embeddings @ features[EMBEDDING]
         return [np.where(likeness >= np.sort(likeness)[-kept], llr, -np.inf), llr]
 
     columns = [gallery.names.index(name) for name in bench.split().speakers]

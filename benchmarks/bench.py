@@ -12,9 +12,9 @@ from benchmarks.timing import Finished, run_python
 from earmark.arrays import RATE_HZ, Floats
 from earmark.audio import Audio, find_audio, write
 from earmark.corpus import Recording, read_corpus
-from earmark.evaluation import Condition, Split, hear, make_split
-from earmark.fingerprint import digest
-from earmark.parallel import ordered_map
+from earmark.evaluation import Condition, Split, load_samples, make_split
+from earmark.plumbing.fingerprint import digest
+from earmark.plumbing.parallel import ordered_map
 
 CORPORA = ("speechocean", "librispeech")
 CLIP_S = 3
@@ -57,7 +57,7 @@ class Bench:
             path = folder / f"{digest(recording.path)}.wav"
             if not path.exists():
                 folder.mkdir(exist_ok=True)
-                samples = hear(recording)
+                samples = load_samples(recording)
                 write(path, Audio(self.noise.apply(samples, recording) if noisy else samples, RATE_HZ))
             return path
 
@@ -89,18 +89,35 @@ class Bench:
         """The middle three seconds of test files, in noise."""
         paths: list[Path] = []
         for recording in self.split().tests[:: self.size(10, quick=1)]:
-            samples = hear(recording)
+            samples = load_samples(recording)
             if (spare := len(samples) - CLIP_S * RATE_HZ) >= 0:
                 paths.append(self.scratch / f"clip-{len(paths)}.wav")
                 middle = samples[spare // 2 :][: CLIP_S * RATE_HZ]
                 write(paths[-1], Audio(self.noise.apply(middle, recording), RATE_HZ))
         return paths
 
+    @cached_property
+    def short_clips(self) -> list[Path]:
+        """The middle 1.5 to 3 s of test files, in noise, in a folder of their own."""
+        (self.scratch / "short").mkdir(exist_ok=True)
+        lengths = np.linspace(CLIP_S / 2, CLIP_S, len(self.split().tests), endpoint=False) * RATE_HZ
+
+        def save(number: int) -> Path:
+            recording, path = self.split().tests[number], self.scratch / "short" / f"{number}.wav"
+            samples, length = load_samples(recording), int(lengths[number])
+            write(
+                path,
+                Audio(self.noise.apply(samples[max(len(samples) - length, 0) // 2 :][:length], recording), RATE_HZ),
+            )
+            return path
+
+        return list(ordered_map(save, range(len(lengths))))
+
     def speech(self, seconds: int, *, skip: int = 0) -> Floats:
         """Background recordings one after another, from the `skip`-th on."""
         parts: list[Floats] = []
         for recording in self.split().background[skip:]:
-            parts.append(hear(recording))
+            parts.append(load_samples(recording))
             if sum(map(len, parts)) >= seconds * RATE_HZ:
                 break
         return np.concatenate(parts)[: seconds * RATE_HZ]

@@ -22,8 +22,8 @@ from earmark.archive.index import FileState, Index, Scan
 from earmark.arrays import FRAMES_PER_S, RATE_HZ, Mask, unit
 from earmark.audio import write
 from earmark.engines import registry
-from earmark.engines.base import SKETCH, Engine
-from earmark.parallel import ordered_map
+from earmark.engines.base import EMBEDDING, Engine
+from earmark.plumbing.parallel import ordered_map
 from earmark.timeline import Segment
 
 FILES, PEOPLE_IN_A_FILE, LEAST_S = 3, 3, 30
@@ -121,16 +121,16 @@ def _speed(engine: Engine, folder: Path, hours: int, minutes: float) -> str:
         cast = [number % 20, *(20 + random.choice(count, 3, replace=False))]
         today = unit(people[cast] + 0.5 * unit(random.standard_normal((4, 192), np.float32)))
         voices = np.arange(round(minutes * 12)) % 4
-        sketches = unit(today[voices] + 0.7 * unit(random.standard_normal((len(voices), 192), np.float32)))
+        embeddings = unit(today[voices] + 0.7 * unit(random.standard_normal((len(voices), 192), np.float32)))
         found = [
             Segment(
                 5 * at,
                 5 * at + 4.5,
-                {SKETCH: sketch, "blend": np.eye(5, dtype=np.float32)[0]},
+                {EMBEDDING: embedding, "blend": np.eye(5, dtype=np.float32)[0]},
                 Quality(4, 20, 8000),
                 voice,
             )
-            for at, (sketch, voice) in enumerate(zip(sketches, voices.tolist(), strict=True))
+            for at, (embedding, voice) in enumerate(zip(embeddings, voices.tolist(), strict=True))
         ]
         return Scan(FileState(f"/synthetic/{number}.wav", "0", None, None), False, 2, 60 * minutes, found)
 

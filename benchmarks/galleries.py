@@ -13,8 +13,8 @@ from benchmarks.timing import Finished, in_turns, median_runs
 from earmark import Recognizer
 from earmark.arrays import unit
 from earmark.corpus import by_speaker
-from earmark.engines.base import SKETCH
-from earmark.store import EngineCache, Profile
+from earmark.engines.base import EMBEDDING, Profile
+from earmark.store import EngineCache
 from earmark.store.voices import NewRecording
 
 WANTED = "wanted"
@@ -59,7 +59,7 @@ def add_speaker(bench: Bench) -> Iterator[Row]:
 
 
 def _synthetic_store(bench: Bench, size: int) -> Path:
-    """The speaker of the first clip, another real one, and copies of that one with random sketches and no audio."""
+    """The speaker of the first clip, another real one, and copies of that one with random embeddings and no audio."""
     path, rng = bench.scratch / f"synthetic-{size}.db", np.random.default_rng(0)
     other = bench.wavs(bench.split().background[:1])
     with Recognizer(path, model=bench.model) as voices:
@@ -71,8 +71,8 @@ def _synthetic_store(bench: Bench, size: int) -> Path:
             for name in map(str, range(size - 2)):
                 [recording_id] = store.add(name, [NewRecording("synthetic", b"", 0, quality, b"")])
                 assert recording_id is not None
-                sketch = unit(rng.standard_normal(arrays[SKETCH].shape, np.float32))
+                embedding = unit(rng.standard_normal(arrays[EMBEDDING].shape, np.float32))
                 cache.save_voiceprint(
-                    store.speaker_id(name), Profile(arrays | {SKETCH: sketch}, quality), [recording_id]
+                    store.speaker_id(name), Profile(arrays | {EMBEDDING: embedding}, quality), [recording_id]
                 )
     return path

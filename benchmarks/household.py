@@ -13,17 +13,17 @@ from benchmarks.accuracy.cache import Cache
 from benchmarks.accuracy.corpora import NAMES, Corpus
 from benchmarks.accuracy.systems import Earmark
 from benchmarks.discussions import speech_of
-from earmark import learning
 from earmark.arrays import RATE_HZ, Floats
 from earmark.audio import load
 from earmark.clip import analyse
 from earmark.dsp import channels, synthesis
 from earmark.dsp.mixing import add_noise
 from earmark.engines import registry
-from earmark.engines.base import SKETCH
-from earmark.gallery import Gallery, Profile, measure
+from earmark.engines.base import EMBEDDING, Profile
+from earmark.enrolment import learning
+from earmark.gallery import Gallery, measure
 from earmark.gallery.occasions import Held, voiceprint_of
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Result
 
 FAMILY, GUESTS, GUEST_SHARE = 4, 6, 0.2
@@ -107,8 +107,8 @@ def month(population: Population, seed: int) -> Counter[tuple[object, ...]]:
         command = Command(int(person), int(random.choice(rooms)), 1, number, LENGTHS_S[number % 2], television_db)
         result = population.identify(gallery, command)
         if learning.is_beyond_doubt(gallery, result):
-            own, sketch = held[int(result.speaker or 0)], population.probe(command).arrays[SKETCH]
-            if learning.is_new(population.engine, sketch, own, now_s):
+            own, embedding = held[int(result.speaker or 0)], population.probe(command).arrays[EMBEDDING]
+            if learning.is_new(population.engine, embedding, own, now_s):
                 own.append(Held(population.statistics(command), now_s, is_learnt=True))
                 del own[ENROLMENT_COMMANDS : max(len(own) - learning.MOST_LEARNT, ENROLMENT_COMMANDS)]
                 gallery = population.gallery(held)

@@ -20,7 +20,7 @@ from earmark.audio import load
 from earmark.dsp.cepstra import mfcc
 from earmark.dsp.subtraction import pause_noise
 from earmark.engines.svm import COEFFICIENTS, ENHANCER, PAPER_RATE_HZ, SETTINGS, at_paper_rate
-from earmark.parallel import worker_count
+from earmark.plumbing.parallel import worker_count
 from earmark.stats import gmm, svm
 from tests.support import subspace_reference
 

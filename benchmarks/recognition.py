@@ -1,9 +1,10 @@
 """Identification beside sherpa-onnx with the same network, and through each of earmark's interfaces."""
 
 import re
+import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,18 +19,58 @@ from benchmarks.timing import Finished, in_turns, median_runs, run_python, users
 from earmark import Recognizer
 from earmark.arrays import unit
 from earmark.audio import describe
-from earmark.parallel import worker_count
+from earmark.plumbing.parallel import worker_count
 
 
 def folder(bench: Bench) -> Iterator[Row]:
-    for corpus in CORPORA:
-        files, store = bench.wavs(bench.split(corpus).tests, noisy=True), bench.store(corpus)
-        ours = bench.earmark("identify", files[0].parent, "--json", "--db", store)
-        assert len(ours.lines) == len(files)
-        theirs = float(_run_peer(bench, corpus, files[0].parent, worker_count()).lines[0])
-        audio_s = sum(describe(file).duration_s or 0 for file in files)
-        work = f"identify, {len(files)} {corpus} files ({audio_s:,.0f} s)"
-        yield speed_up(work, ours.seconds, "sherpa-onnx, all cores", theirs, "s", at_least=2)
+    folders = [(corpus, corpus, bench.wavs(bench.split(corpus).tests, noisy=True), 3.0) for corpus in CORPORA]
+    for corpus, kind, files, target in [*folders, (CORPORA[0], "short", bench.short_clips, 2.5)]:
+        yield _identify_folder(bench, corpus, kind, files, target)
+
+
+def _identify_folder(bench: Bench, corpus: str, kind: str, files: list[Path], target: float) -> Row:
+    store = bench.store(corpus)
+
+    def identify() -> float:
+        done = bench.earmark("identify", files[0].parent, "--json", "--db", store)
+        assert len(done.lines) == len(files)
+        return done.seconds
+
+    return _beside_peer(bench, f"identify, {_size(files, kind)}", identify, corpus, files[0].parent, target)
+
+
+def enrolment(bench: Bench) -> Iterator[Row]:
+    return (_enrol_folder(bench, corpus) for corpus in CORPORA)
+
+
+def _enrol_folder(bench: Bench, corpus: str) -> Row:
+    """With every check that enrolment makes by default."""
+    recordings, copies = bench.enrolments(corpus), bench.scratch / f"enrolment-{corpus}"
+    manifest, store = bench.manifest(copies.name, {"enroll": recordings}), copies.with_suffix(".db")
+    copies.mkdir()
+    files = [Path(shutil.copy(each, copies)) for each in bench.wavs(recordings)]
+
+    def enroll() -> float:
+        store.unlink(missing_ok=True)
+        # It exits with 2 if it refuses a file, which has then cost as much as any other.
+        done = run_python(*bench.arguments("enroll", "--from", manifest, "--json", "--db", store), statuses=(0, 2))
+        assert len(done.lines) == len(bench.split(corpus).enrolment)
+        return done.seconds
+
+    return _beside_peer(bench, f"enroll, {_size(files, corpus)}", enroll, corpus, copies, 1)
+
+
+def _size(files: list[Path], kind: str) -> str:
+    return f"{len(files)} {kind} files ({sum(describe(file).duration_s or 0 for file in files):,.0f} s)"
+
+
+def _beside_peer(bench: Bench, work: str, run: Callable[[], float], corpus: str, audio: Path, target: float) -> Row:
+    """Of several rounds, the one with the median ratio."""
+    rounds = [
+        (run(), float(_run_peer(bench, corpus, audio, worker_count()).lines[0])) for _ in range(bench.size(3, quick=1))
+    ]
+    ours, theirs = sorted(rounds, key=lambda pair: pair[1] / pair[0])[len(rounds) // 2]
+    return speed_up(work, ours, "sherpa-onnx, all cores", theirs, "s", at_least=target)
 
 
 def warm_clip(bench: Bench) -> Iterator[Row]:
@@ -43,7 +84,7 @@ def warm_clip(bench: Bench) -> Iterator[Row]:
         ours, theirs = in_turns([voices.identify, partial(peer, 1)], clips)
     for label, percentile in (("median", 50), ("95th percentile", 95)):
         our_s, their_s = np.percentile([ours, theirs], percentile, axis=1).tolist()
-        yield speed_up(f"3 s clip, warm, {label}", our_s, "sherpa-onnx, one thread too", their_s, "ms", at_least=2)
+        yield speed_up(f"3 s clip, warm, {label}", our_s, "sherpa-onnx, one thread too", their_s, "ms", at_least=3)
     # Not in turns: its idle threads spin, which would slow whatever ran next.
     threaded_s = float(np.median(in_turns([partial(peer, worker_count())], bench.clips)))
     yield speed_up("3 s clip, warm, median", float(np.median(ours)), "sherpa-onnx, all cores", threaded_s, "ms")

@@ -37,11 +37,33 @@ def ten_times_the_input(bench: Bench) -> Iterator[Row]:
         noise = ["--noise", bench.noise.noises[0], "--snr", bench.noise.snr_db]
         return bench.earmark("evaluate", manifest, *noise, "--out", manifest.with_suffix(""))
 
-    identify(1)  # the network's one-time preparation belongs to no row
+    def embed(files: int) -> Finished:
+        return bench.earmark("embed", *bench.wavs(tests[:files]), "--json")
+
+    def timeline(minutes: int) -> Finished:
+        write(path := bench.scratch / "timeline.wav", Audio(bench.speech(60 * minutes), RATE_HZ))
+        return bench.earmark("timeline", path, "--json", "--db", bench.store())
+
+    def index(files: int) -> Finished:
+        (folder := bench.scratch / f"archive-{files}").mkdir()
+        for number in range(files):
+            write(folder / f"{number}.wav", Audio(bench.speech(60, skip=7 * number), RATE_HZ))
+        return bench.earmark("index", folder, "--index", folder.with_suffix(".index"), "--db", bench.store())
+
+    def discover(files: int) -> Finished:
+        return bench.earmark(
+            "discover", "--json", "--index", bench.scratch / f"archive-{files}.index", "--db", bench.store()
+        )
+
+    timeline(1)  # fetching and preparing the networks belongs to no row
     yield from _growth("enroll", enroll, bench.size(15, quick=1), "files", memory_at_most=FLAT)
     yield from _growth("identify", identify, bench.size(50, quick=2), "files", memory_at_most=FLAT)
     yield from _growth("evaluate", evaluate, bench.size(40, quick=2), "test files", memory_at_most=FLAT)
     yield from _growth("compare", compare, bench.size(10, quick=1), "s a side", memory_at_most=None)
+    yield from _growth("embed", embed, bench.size(50, quick=2), "files", memory_at_most=FLAT)
+    yield from _growth("timeline", timeline, bench.size(3, quick=1), "minutes", memory_at_most=FLAT)
+    yield from _growth("index", index, bench.size(4, quick=1), "files of a minute", memory_at_most=FLAT)
+    yield from _growth("discover", discover, bench.size(4, quick=1), "files of a minute", memory_at_most=FLAT)
 
 
 def _growth(

@@ -21,7 +21,7 @@ from earmark.arrays import RATE_HZ, unit
 from earmark.audio import load, write
 from earmark.cli.output import print_table
 from earmark.corpus import read_corpus
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING
 from earmark.evaluation import Split, make_split
 
 LONG_TURN_S = 3
@@ -140,14 +140,14 @@ def _synthetic_index(voices: Recognizer, real: Path, path: Path, hours: int) -> 
     with closing(Index(real)) as source, closing(Index(path)) as target:
         totals = source.totals(voices.engine)
         heard = [each for entry in source.entries() for each in source.segments(entry.id) if each.features]
-        sketches = np.array([each.features[SKETCH] for each in heard], np.float32)
+        embeddings = np.array([each.features[EMBEDDING] for each in heard], np.float32)
         target.save_roots([])
         for copy in range(round(hours * 3600 / totals.speech_s)):
-            shown = unit(sketches + random.normal(0, 0.01, sketches.shape)).astype(np.float32)
+            shown = unit(embeddings + random.normal(0, 0.01, embeddings.shape)).astype(np.float32)
             if copy % 100:
                 shown = shown[:, random.permutation(shown.shape[1])]
             rows = [
-                replace(each, features=each.features | {SKETCH: own}) for each, own in zip(heard, shown, strict=True)
+                replace(each, features=each.features | {EMBEDDING: own}) for each, own in zip(heard, shown, strict=True)
             ]
             target.add(
                 [Scan(FileState(f"/synthetic/{copy}.wav", "0", None, None), False, 2, None, rows)], voices.engine

@@ -24,7 +24,7 @@ from earmark.audio import Source, load, write_blocks
 from earmark.dsp.channels import telephone
 from earmark.engines import registry
 from earmark.gallery import Gallery
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.timeline import Diarization, Stream, Turn, segments, summarise, turns_of
 from earmark.timeline.segmenters import Segmenter, best_segmenter, detector
 

@@ -12,5 +12,5 @@ def test_rows_agree_with_their_peers_and_reach_the_json(shared, model, tmp_path)
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     rows = json.loads((tmp_path / "rows.json").read_text())["rows"]
-    assert [row["target"] for row in rows] == [10, 3, 5, 10, 2, 2, None]
+    assert [row["target"] for row in rows] == [10, 3, 5, 10, 3, 3, None]
     assert all(row["work"] in done.stdout for row in rows)

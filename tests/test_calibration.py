@@ -26,7 +26,8 @@ def margin(scores, clip=CLEAR):
 
 
 def test_every_built_in_engine_and_the_default_network_are_calibrated():
-    assert set(NAMES) == set(registry.NAMES) - {"auto", "neural"} | {NETWORK}
+    assert set(NAMES) == {NETWORK, "gmm", "subband", "svm"}
+    assert all(registry.create(name).calibration for name in registry.NAMES if name not in ("auto", "neural"))
     assert shipped("another-network") is None
 
 
@@ -66,6 +67,21 @@ def test_thresholds_rise_with_the_gallery_and_with_caution(name, clip):
     cases = [(0.1, 1), (0.01, 1), (0.01, 100), (1e-4, 100), (1e-4, 1e5)]
     thresholds = [shipped(name).threshold(*terms(clip, 1), false_accept=rate, trials=n).item() for rate, n in cases]
     assert (np.diff(thresholds) > 0).all()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_poor_clip_needs_another_score_than_a_clear_one_and_earns_less_for_a_high_one(name):
+    calibration = shipped(name)
+    scores = calibration.unit * np.linspace(-5, 30, 3501)[:, None]
+
+    def curve(clip):
+        clips, speakers = terms(clip, 1)
+        llrs = calibration.llr(scores, clips.repeat(len(scores), axis=0), speakers, np.ones(1))[:, 0]
+        return llrs, calibration.threshold(clips, speakers, false_accept=0.01, trials=1).item()
+
+    (clear, clear_threshold), (poor, poor_threshold) = curve(CLEAR), curve(POOR)
+    assert abs(np.searchsorted(clear, clear_threshold) - np.searchsorted(poor, poor_threshold)) > 10
+    assert poor[0] > clear[0] or poor[-1] < clear[-1]
 
 
 def test_a_poor_clip_gives_weaker_evidence_against():

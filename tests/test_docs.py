@@ -2,16 +2,23 @@
 
 import re
 import shlex
+import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
 
+from earmark import errors
 from earmark.cli import build_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?P<skip><!-- not run\b[^\n]*-->\s*)?^```(?P<language>\w*)\n(?P<code>.*?)^```$", re.M | re.S)
+
+
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
 
 
 def commands_under(command, words=()):
@@ -26,11 +33,29 @@ def commands():
 
 
 def command_lines(code):
-    """The arguments of each `earmark` in a shell block, wherever it stands in a pipeline."""
+    """The arguments of each `earmark` in a shell block, wherever it stands in a pipeline, and the line's comment."""
     for line in code.replace("\\\n", " ").splitlines():
         if found := re.search(r"(?:^\s*|\| )(?:\S*bin/)?earmark (.*)", line):
             words = shlex.split(found[1], comments=True)
-            yield words[: next((i for i, word in enumerate(words) if word in ("|", ">", "<", "&", "&&")), len(words))]
+            end = next((i for i, word in enumerate(words) if word in ("|", ">", "<", "&", "&&")), len(words))
+            yield words[:end], line.partition(" # ")[2]
+
+
+def run_python(code, source, names):
+    """A comment after `print(...)` is what that line prints, with … for any text."""
+    printed = defaultdict(list)
+    names["print"] = lambda *values: printed[sys._getframe(1).f_lineno].append(" ".join(map(str, values)))
+    exec(code, names)
+    for number, line in enumerate(source.splitlines(), 1):
+        if said := re.fullmatch(r"\s*print\(.*\)  # (.*)", line):
+            assert re.fullmatch(re.escape(said[1]).replace("…", ".*"), "; ".join(printed[number])), (line, printed)
+
+
+def run_command(cli, words, comment):
+    result = cli(*words)
+    assert result.exit_code == ("exits with 1" in comment), (words, result.stderr)
+    for said in re.findall(r'"(.*?)"', comment):
+        assert said in result.stdout, (words, result.stdout)
 
 
 def check_usage(words, commands):
@@ -49,25 +74,39 @@ def test_examples_run(page, workspace, cli, commands, model, monkeypatch):
         if block["language"] == "python":
             code = compile(block["code"], f"an example in {page.name}", "exec")
             if not block["skip"]:
-                exec(code, names)
+                run_python(code, block["code"], names)
         elif block["language"] in ("sh", "bash"):
-            for words in command_lines(block["code"]):
+            for words, comment in command_lines(block["code"]):
                 check_usage(words, commands)
                 if not block["skip"]:
-                    result = cli(*words)
-                    assert result.exit_code in (0, 1), (words, result.stderr)
+                    run_command(cli, words, comment)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose_of(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose_of(target), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                file,
+                anchor,
+            )
 
 
 def test_examples_in_the_help_are_real(commands):
     for command in commands.values():
-        for words in command_lines(command.help or ""):
+        for words, _ in command_lines(command.help or ""):
             check_usage(words, commands)
+
+
+def test_the_reference_lists_every_error():
+    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"^\| `(\w+Error)` \| `(\w+)`", reference, re.M))
+    assert listed == {
+        (each.__name__, each.code) for each in vars(errors).values() if each in errors.EarmarkError.__subclasses__()
+    }
 
 
 def test_the_reference_lists_every_command(commands):

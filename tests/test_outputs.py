@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from earmark.atomic import write_text
+from earmark.audio.overwriting import check_output
 from earmark.errors import InputError
-from earmark.outputs import check_output, csv_text
+from earmark.plumbing.atomic import write_text
+from earmark.plumbing.csv_text import csv_text
 
 
 def test_an_input_is_never_the_output_under_any_name(tmp_path):

@@ -121,7 +121,7 @@ def test_a_speaker_with_more_recordings_than_one_commit_takes(empty):
 
 
 def test_a_long_recording_is_kept_whole_and_analysed_in_part(empty, monkeypatch):
-    for module in ("earmark.enrolment", "earmark.gallery.stored"):
+    for module in ("earmark.enrolment.enroller", "earmark.gallery.stored"):
         monkeypatch.setattr(f"{module}.ANALYSED_S", 12)
     long, heard_s = Audio(np.tile(demo_audio("ada", 1).samples, 10), 16_000), []
     statistics = ToyEngine.statistics

@@ -15,7 +15,7 @@ from earmark import Archive, Recognizer
 from earmark.archive.index import FORMAT as INDEX_FORMAT
 from earmark.archive.index import Index
 from earmark.errors import StoreError
-from earmark.sqlite_files import uri
+from earmark.plumbing.sqlite_files import uri
 from earmark.store.database import Database
 from earmark.store.voices import FORMAT as STORE_FORMAT
 

@@ -24,7 +24,9 @@ TABLES = {
     "enrolments": Decisions.by_enrolment,
     "groups": Decisions.by_group,
     "sounds": Decisions.without_speech,
-    "errors": lambda study: errors.by_corpus(study.corpora, study.peer, study.system),
+    "five": Decisions.of_five,
+    "errors": lambda study: errors.by_corpus(study.corpora, study.peer, study.system, 0),
+    "eer": lambda study: errors.by_corpus(study.corpora, study.peer, study.system, 1),
     "ablation": lambda study: ablation(study.corpora, study.system),
 }
 

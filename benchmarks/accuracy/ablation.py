@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.accuracy.corpora import CLEAN, DEGRADED, EVERYDAY, Corpus, Setting
 from benchmarks.accuracy.decisions import best_candidates
 from benchmarks.accuracy.errors import Row, error_rates
-from benchmarks.accuracy.systems import Cosine, Earmark, where_heard
+from benchmarks.accuracy.systems import Cosine, Earmark, where_spoken
 from earmark.arrays import Floats
 from earmark.calibration import clip_terms
 from earmark.clip import analyse
@@ -18,7 +18,14 @@ _WORST_RATE = 0.02
 
 def ablation(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
     """The last column has one threshold for all corpora and everyday settings, as a user would."""
-    yield ["System", "Clean", "Degraded", "Missed at one threshold"]
+    yield [
+        "System",
+        "Identification error, clean",
+        "EER, clean",
+        "Identification error, degraded",
+        "EER, degraded",
+        "Missed at one threshold",
+    ]
     settings = dict.fromkeys((*EVERYDAY, *DEGRADED))
     steps = {(corpus, each): dict(_steps(corpus, each, system)) for corpus in corpora for each in settings}
     for name in steps[corpora[0], CLEAN]:
@@ -32,7 +39,7 @@ def ablation(corpora: Sequence[Corpus], system: Earmark) -> Iterator[Row]:
         ]
         threshold = max(np.quantile(best[~known], 1 - _WORST_RATE, method="higher") for best, known, _ in trials)
         missed = np.mean([(best[known] <= threshold).mean() for best, known, _ in trials])
-        yield [name, *("{:.1f} / {:.1f}".format(*each) for each in rates), f"{100 * missed:.1f}"]
+        yield [name, *(f"{rate:.1f}" for each in rates for rate in each), f"{100 * missed:.1f}"]
 
 
 def _steps(corpus: Corpus, setting: Setting, system: Earmark) -> Iterator[tuple[str, Floats]]:
@@ -53,6 +60,6 @@ def _steps(corpus: Corpus, setting: Setting, system: Earmark) -> Iterator[tuple[
     yield bare.name, bare.scores(corpus, setting)
     yield masked.name, masked.scores(corpus, setting)
     yield "+ whitening", engine.whiten(masked.clips(corpus, setting)) @ engine.whiten(masked.voiceprints(corpus)).T
-    yield "+ voiceprints matched to the clip", where_heard(lambda features, _: gallery.scores(features), clips, people)
-    yield "+ strangers' level, from quality and decoys", where_heard(lambda *heard: z(*heard, 0), clips, people)
-    yield "+ from the others who are enrolled", where_heard(lambda *heard: z(*heard, 1), clips, people)
+    yield "+ voiceprints matched to the clip", where_spoken(lambda features, _: gallery.scores(features), clips, people)
+    yield "+ strangers' level, from quality and decoys", where_spoken(lambda *clips: z(*clips, 0), clips, people)
+    yield "+ from the others who are enrolled", where_spoken(lambda *clips: z(*clips, 1), clips, people)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 
 Value = TypeVar("Value")
 

@@ -14,7 +14,7 @@ from earmark.arrays import RATE_HZ, Floats, Ints
 from earmark.corpus import Recording, by_speaker, read_corpus
 from earmark.dsp import codecs, synthesis
 from earmark.dsp.mixing import add_noise
-from earmark.evaluation import Condition, hear
+from earmark.evaluation import Condition, load_samples
 from earmark.training.augmentation import Augmenter
 
 NAMES = ("an4", "arabic", "commands", "librispeech", "malayalam", "speechocean")
@@ -98,16 +98,20 @@ class Corpus:
         return tuple(sorted((self.data / kind / ("train" if self.dev else "test")).glob(f"{name}*")))
 
     def takes(self, own: list[Recording], enrolment: Enrolment) -> list[Floats]:
-        setting = enrolment.setting
-        return [self._heard(hear(each), each, setting) if setting else hear(each) for each in own[: enrolment.files]]
+        """Never one of those that are tested."""
+        setting, own = enrolment.setting, own[: max(len(own) - TEST_FILES, ENROLMENT_FILES)]
+        return [
+            self._degraded(load_samples(each), each, setting) if setting else load_samples(each)
+            for each in own[: enrolment.files]
+        ]
 
     def clip(self, test: tuple[int, Recording], setting: Setting) -> Floats:
         speaker, recording = test
         others = [each for each in self.people[speaker][ENROLMENT_FILES:] if each != recording]
         parts = [recording, *others] if setting.seconds > _FILE_S else [recording]
-        return self._heard(np.concatenate([hear(each) for each in parts]), recording, setting)
+        return self._degraded(np.concatenate([load_samples(each) for each in parts]), recording, setting)
 
-    def _heard(self, samples: Floats, recording: Recording, setting: Setting) -> Floats:
+    def _degraded(self, samples: Floats, recording: Recording, setting: Setting) -> Floats:
         samples = _loudest(samples, setting.seconds)
         if setting.noise == "television":
             seed = zlib.crc32(recording.path.name.encode())
@@ -128,7 +132,7 @@ class Corpus:
     @cached_property
     def broadcaster(self) -> Augmenter:
         readers = [each for each in read_corpus(self.data / "librispeech/manifest.csv") if each.role == "background"]
-        return Augmenter((), [hear(each) for each in readers[-40:]])
+        return Augmenter((), [load_samples(each) for each in readers[-40:]])
 
 
 def _loudest(samples: Floats, seconds: float) -> Floats:

@@ -30,6 +30,7 @@ _DRAWS = 24
 _HOUSEHOLD = 5
 _FEWEST_STRANGERS = 4
 _HEADER = ("Strangers named", "Known clips missed", "sherpa-onnx's misses, in hindsight")
+_BY_SIZE = [f"{figure}, {size} enrolled" for figure in ("Strangers named", "Missed") for size in SIZES]
 _ENROLMENTS = {
     "As recorded": (AS_RECORDED, CLEAN),
     "3 s, as in `compare`": (Enrolment(Setting(seconds=3), files=1), CLEAN),
@@ -49,32 +50,31 @@ class Decisions:
     peer: Cosine
 
     def by_corpus(self) -> Iterator[Row]:
-        yield ["Corpus", *(f"{size} enrolled" for size in SIZES)]
-        shares = {
-            (corpus, size): np.mean([self._beside_peer(corpus, each, size) for each in EVERYDAY], axis=0)
-            for size in SIZES
-            for corpus in self._holding(size)
-        }
-        for name in (*(each.name for each in self.corpora), "Mean"):
-            cells = (
-                [each for (corpus, held), each in shares.items() if held == size and name in (corpus.name, "Mean")]
-                for size in SIZES
-            )
-            yield [name, *("{:.1f} / {:.0f} ({:.0f})".format(*np.mean(each, axis=0)) if each else "" for each in cells)]
+        yield ["Corpus", *_BY_SIZE]
+        shares = np.array([self._by_size(corpus) for corpus in self.corpora])
+        for name, row in zip(
+            [*(each.name for each in self.corpora), "Mean"], [*shares, np.nanmean(shares, 0)], strict=True
+        ):
+            yield [name, *(f"{each:.1f}" for each in row[0]), *(f"{each:.0f}" for each in row[1])]
 
     def by_condition(self) -> Iterator[Row]:
-        yield ["Speech", *(f"{size} enrolled" for size in SIZES)]
+        yield ["Speech", "Enrolled", *_HEADER]
         for name, setting in zip(("Clean", "In noise at 5 dB", "1.5 s at 15 dB"), EVERYDAY, strict=True):
-            yield [name, *("{:.1f} / {:.0f} ({:.0f})".format(*self._mean(setting, size)) for size in SIZES)]
+            for size in SIZES:
+                yield [name, str(size), *(f"{each:.1f}" for each in self._mean(setting, size))]
 
     def by_rate(self) -> Iterator[Row]:
-        yield ["Requested", *(f"{size} enrolled" for size in SIZES)]
+        yield ["Requested", *_BY_SIZE]
         for rate in (0.1, 0.01, 0.001):
-            shares = (
-                [self._ours(corpus, each, size, rate=rate) for corpus in self._holding(size) for each in EVERYDAY]
-                for size in SIZES
-            )
-            yield [f"{100 * rate:g}", *("{:.2f} / {:.0f}".format(*np.mean(each, axis=0)) for each in shares)]
+            named, missed = np.nanmean([self._by_size(corpus, rate) for corpus in self.corpora], axis=0)
+            yield [f"{100 * rate:g}", *(f"{each:.2f}" for each in named), *(f"{each:.0f}" for each in missed)]
+
+    def of_five(self) -> Iterator[Row]:
+        """With more enrolment too, which the papers' engines need."""
+        yield ["Speech", "Recordings enrolled", *_HEADER[:2]]
+        for name, setting, files in (("Clean", CLEAN, 2), ("Clean", CLEAN, 5), ("At 10 dB", Setting(10), 5)):
+            shares = [self._ours(corpus, setting, _HOUSEHOLD, Enrolment(files=files)) for corpus in self.corpora]
+            yield [name, str(files), *(f"{each:.1f}" for each in np.mean(shares, axis=0))]
 
     def by_channel(self) -> Iterator[Row]:
         yield ["Channel", "Speech found", *_HEADER]
@@ -131,6 +131,14 @@ class Decisions:
                 f"{100 * silent:.0f}",
                 f"{100 * np.mean(named) / len(clips):.2f}",
             ]
+
+    def _by_size(self, corpus: Corpus, rate: float = DEFAULT_FALSE_ACCEPT) -> Floats:
+        """(strangers named and known clips missed, SIZES), over the everyday settings."""
+        shares = np.full((2, len(SIZES)), np.nan)
+        for column, size in zip(shares.T, SIZES, strict=True):
+            if corpus in self._holding(size):
+                column[:] = np.mean([self._ours(corpus, each, size, rate=rate) for each in EVERYDAY], axis=0)
+        return shares
 
     def _holding(self, size: int) -> list[Corpus]:
         return [each for each in self.corpora if len(each.people) >= size + _FEWEST_STRANGERS]

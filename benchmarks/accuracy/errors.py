@@ -28,14 +28,15 @@ def mean_rates(corpora: Sequence[Corpus], system: System, settings: Sequence[Set
     return np.mean(rates, axis=0)
 
 
-def by_corpus(corpora: Sequence[Corpus], peer: System, system: System) -> Iterator[Row]:
-    yield ["Corpus (enrolled)", *(f"{each.name}, {kind}" for kind in _KINDS for each in (peer, system)), "Ratio"]
+def by_corpus(corpora: Sequence[Corpus], peer: System, system: System, measure: int) -> Iterator[Row]:
+    """`measure` is a position in `error_rates`."""
+    yield ["Corpus", "Enrolled", *(f"{each.name}, {kind}" for kind in _KINDS for each in (peer, system)), "Ratio"]
     rates = np.array(
         [
-            [mean_rates([corpus], each, kind) for kind in _KINDS.values() for each in (peer, system)]
+            [mean_rates([corpus], each, kind)[measure] for kind in _KINDS.values() for each in (peer, system)]
             for corpus in corpora
         ]
     )
-    names = [*(f"{each.name} ({len(each.people)})" for each in corpora), "Mean"]
-    for name, row in zip(names, [*rates, rates.mean(axis=0)], strict=True):
-        yield [name, *("{:.1f} / {:.1f}".format(*each) for each in row), "{:.2f} / {:.2f}".format(*row[-1] / row[-2])]
+    labels = [*([each.name, str(len(each.people))] for each in corpora), ["Mean", ""]]
+    for label, row in zip(labels, [*rates, rates.mean(axis=0)], strict=True):
+        yield [*label, *(f"{each:.1f}" for each in row), f"{row[-1] / row[-2]:.2f}"]

@@ -13,11 +13,11 @@ from benchmarks.sherpa_peer import extractor
 from earmark.arrays import RATE_HZ, Floats, unit
 from earmark.cli.fitting import backgrounds, load_noises
 from earmark.clip import analyse
-from earmark.engines.base import Engine
+from earmark.engines.base import Engine, Profile
 from earmark.engines.gmm import GmmEngine
 from earmark.engines.neural import NeuralEngine
-from earmark.gallery import Gallery, Profile, combine, measure
-from earmark.parallel import ordered_map
+from earmark.gallery import Gallery, combine, measure
+from earmark.plumbing.parallel import ordered_map
 from earmark.training.calibration import fit
 from earmark.training.gmm_commons import fit_commons
 from earmark.training.neural import fit_neural, whitened
@@ -51,13 +51,13 @@ class Earmark:
 
     @cached_property
     def _simulated(self) -> dict[str, list[Population]]:
-        """As `earmark train` hears them."""
+        """As `earmark train` simulates them."""
 
-        def heard(name: str) -> list[Population]:
+        def simulated(name: str) -> list[Population]:
             [recordings] = backgrounds([self._data / name / "manifest.csv"])
             return simulate(self.plain, recordings, load_noises(str(self._data / "noise" / "train")))
 
-        return {name: self.cache.once((self.plain.key, name), lambda name=name: heard(name)) for name in NAMES}
+        return {name: self.cache.once((self.plain.key, name), lambda name=name: simulated(name)) for name in NAMES}
 
     def voiceprints(self, corpus: Corpus, enrolment: Enrolment = AS_RECORDED) -> list[Profile]:
         def enrol(own: list) -> list[Profile]:
@@ -86,21 +86,21 @@ class Earmark:
 
     def scores(self, corpus: Corpus, setting: Setting) -> Floats:
         """(tests, people), with all of them enrolled."""
-        return where_heard(self.gallery(corpus).llr, self.clips(corpus, setting), len(corpus.people))
+        return where_spoken(self.gallery(corpus).llr, self.clips(corpus, setting), len(corpus.people))
 
 
 def _plain(engine: Engine) -> Engine:
-    """Without what is fitted on all the corpora. That comes last, so each corpus need be heard only once."""
+    """Without what is fitted on all the corpora. That comes last, so each corpus need be embedded only once."""
     if isinstance(engine, NeuralEngine):
         return NeuralEngine(engine.network)
     return GmmEngine(engine.model) if isinstance(engine, GmmEngine) else engine
 
 
-def where_heard(score: Callable[[list, list], Floats], clips: Sequence[Profile], speakers: int) -> Floats:
+def where_spoken(score: Callable[[list, list], Floats], clips: Sequence[Profile], speakers: int) -> Floats:
     """`score` takes features and qualities. Clips without speech get minus infinity."""
     scores = np.full((len(clips), speakers), -np.inf)
-    heard = np.flatnonzero([each.quality.has_speech for each in clips])
-    for rows in np.array_split(heard, len(heard) // _BATCH_CLIPS + 1):
+    spoken = np.flatnonzero([each.quality.has_speech for each in clips])
+    for rows in np.array_split(spoken, len(spoken) // _BATCH_CLIPS + 1):
         scores[rows] = score([clips[row].arrays for row in rows], [clips[row].quality for row in rows])
     return scores
 
@@ -136,9 +136,12 @@ def sherpa(model: Path, cache: Cache) -> Cosine:
     return Cosine("sherpa-onnx", str(model), embed, cache)
 
 
-def _each_clip(cache: Cache, key: object, corpus: Corpus, setting: Setting, hear: Callable[[Floats], object]) -> list:
+def _each_clip(
+    cache: Cache, key: object, corpus: Corpus, setting: Setting, measure_clip: Callable[[Floats], object]
+) -> list:
     return cache.once(
-        (key, corpus, setting), lambda: list(ordered_map(lambda test: hear(corpus.clip(test, setting)), corpus.tests))
+        (key, corpus, setting),
+        lambda: list(ordered_map(lambda test: measure_clip(corpus.clip(test, setting)), corpus.tests)),
     )
 
 

@@ -87,8 +87,8 @@ class Calibration:
     def z(self, scores: Floats, clips: Floats, speakers: Floats, people: Floats) -> Floats:
         """From (clips, speakers) raw scores and the terms of both sides. With `people` all 0, there is no cohort."""
         scores = scores.astype(float) / self.unit
-        heard, trust = cohort_levels(scores, people)
-        level = (1 - trust) * (clips @ self.level @ speakers.T) + trust * (self.cohort[0] + self.cohort[1] * heard)
+        others, trust = cohort_levels(scores, people)
+        level = (1 - trust) * (clips @ self.level @ speakers.T) + trust * (self.cohort[0] + self.cohort[1] * others)
         spread = np.exp(clips @ self.log_spread @ speakers.T + self.doubt * (1 - trust))
         return (scores - level) / spread - CAUTION * (1 - trust)
 

@@ -12,13 +12,13 @@ from earmark.dsp.measures import bandwidth_hz, bass_db, clipped_share, snr_db
 from earmark.quality import MIN_SPEECH_S, Quality
 
 # Part of every engine's key. The number counts changes to the analysis that are not in the restorer's weights.
-ANALYSIS_VERSION = f"2-{restorer.version()}"
+ANALYSIS_VERSION = f"3-{restorer.version()}"
 
 
 @dataclass(frozen=True)
 class Clip:
     samples: Floats  # mono at RATE_HZ, offset removed, level normalised
-    log_mel: Floats  # (frames, 80), as heard, relative to the clip's mean power
+    log_mel: Floats  # (frames, 80), as recorded, relative to the clip's mean power
     speech_share: Floats  # (frames, 80), the part of each bin's power that is the foreground voice
     restored: Floats  # (frames, 80), the voice as if recorded clean, up to a constant for each bin
     speech_probability: Floats  # (frames,)
@@ -41,8 +41,8 @@ class Clip:
         return self._part(np.append(hops, tail), frames, speech)
 
     def _part(self, samples: Floats, frames: slice | Ints, speech: Mask) -> "Clip":
-        heard, share, restored = (each[frames] for each in (self.log_mel, self.speech_share, self.restored))
-        return _assemble(samples, heard, share, restored, self.speech_probability[frames], speech)
+        log_mel, share, restored = (each[frames] for each in (self.log_mel, self.speech_share, self.restored))
+        return _assemble(samples, log_mel, share, restored, self.speech_probability[frames], speech)
 
 
 def analyse(samples: Floats, *, expect_speech: bool = False) -> Clip:
@@ -58,28 +58,28 @@ def analyse(samples: Floats, *, expect_speech: bool = False) -> Clip:
     power = mel_power(samples)
     # Digital silence says nothing about the noise, so the restorer does not see it.
     audible = audible_frames(power)
-    heard = np.full_like(power, restorer.LOG_FLOOR)
+    log_mel = np.full_like(power, restorer.LOG_FLOOR)
     share, restored, probability = np.zeros_like(power), np.zeros_like(power), np.zeros(len(power), np.float32)
     if audible.any():
-        heard[audible] = restorer.relative_log(power[audible])
-        restored[audible], share[audible], probability[audible] = restorer.restore(heard[audible])
+        log_mel[audible] = restorer.relative_log(power[audible])
+        restored[audible], share[audible], probability[audible] = restorer.restore(log_mel[audible])
         restored[~audible] = restored[audible][probability[audible].argmin()]
     speech = speech_frames(probability, bass_db(power) if len(power) else 0)
     if expect_speech and speech.sum() < MIN_SPEECH_S * FRAMES_PER_S:
         speech = speech_frames(probability, faint=True)
-    return _assemble(samples, heard, share, restored, probability, speech)
+    return _assemble(samples, log_mel, share, restored, probability, speech)
 
 
 def _assemble(
-    samples: Floats, heard: Floats, share: Floats, restored: Floats, probability: Floats, speech: Mask
+    samples: Floats, log_mel: Floats, share: Floats, restored: Floats, probability: Floats, speech: Mask
 ) -> Clip:
     quality = Quality(0.0, 0.0, 0.0)
     if speech.any():
-        power = np.exp(heard)
+        power = np.exp(log_mel)
         quality = Quality(
             speech_s=int(speech.sum()) / FRAMES_PER_S,
             snr_db=snr_db(power, share, speech),
             bandwidth_hz=bandwidth_hz(power[speech]),
             clipping=clipped_share(samples),
         )
-    return Clip(samples, heard, share, restored, probability, speech, quality)
+    return Clip(samples, log_mel, share, restored, probability, speech, quality)

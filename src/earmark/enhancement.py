@@ -20,12 +20,12 @@ from earmark.audio import (
     name_of,
     write_blocks,
 )
+from earmark.audio.overwriting import check_output
 from earmark.audio.sources import rereadable
 from earmark.dsp.piecewise import Enhancer, enhance_blocks
 from earmark.dsp.subspace import ConventionalSubspace, PerceptualSubspace
 from earmark.dsp.subtraction import SpectralSubtraction
 from earmark.errors import InputError
-from earmark.outputs import check_output
 from earmark.results import Progress, no_progress
 
 Method = Literal["perceptual", "subspace", "subtraction"]

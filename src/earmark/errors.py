@@ -57,6 +57,10 @@ class CalibrationError(EarmarkError):
     code = "not_calibrated"
 
 
+class ClusterError(EarmarkError):
+    code = "cluster_error"
+
+
 class MissingExtraError(EarmarkError):
     """An optional dependency is not installed."""
 

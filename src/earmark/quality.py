@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 MIN_SPEECH_S = 0.25
 
@@ -11,8 +12,8 @@ class Quality:
     speech_s: float
     snr_db: float
     bandwidth_hz: float
-    clipping: float = 0.0  # share of samples at the rails
-    several_voices: bool | None = None  # None where it was not examined
+    clipping: Annotated[float, "The share of samples at the rails."] = 0.0
+    several_voices: Annotated[bool | None, "Null where it was not examined."] = None
 
     @property
     def has_speech(self) -> bool:

@@ -12,22 +12,22 @@ from typing import Literal, Self, overload
 
 import numpy as np
 
-from earmark import learning
-from earmark.audio import Source, name_of
+from earmark.arrays import RATE_HZ
+from earmark.audio import Excerpt, Source, name_of
+from earmark.audio.overwriting import check_output
 from earmark.audio.sources import rereadable
 from earmark.audio.writing import Target
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
 from earmark.corpus import Recording
 from earmark.engines import registry
-from earmark.engines.base import SKETCH, Engine, WeighingEngine
-from earmark.enrolment import Enroller
-from earmark.errors import AudioError, EarmarkError, InputError, ModelError, StoreError
-from earmark.excerpt import Excerpt
+from earmark.engines.base import EMBEDDING, EmbeddingEngine, Engine, capabilities_of, require_embeddings
+from earmark.enrolment import learning
+from earmark.enrolment.enroller import Enroller
+from earmark.errors import AudioError, EarmarkError, InputError, StoreError
 from earmark.gallery import DEFAULT_TOP, Gallery, checked_rate, compare_clips, measure
 from earmark.gallery.stored import StoredVoiceprints
 from earmark.network.hub import named_model
-from earmark.outputs import check_output
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Embedding, Enrolment, Progress, Result, Speaker, Verification, no_progress
 from earmark.store import Store, StoredRecording
 from earmark.store.calibrations import OwnCalibration, outdated_notice
@@ -35,6 +35,7 @@ from earmark.store.export import export_recordings
 from earmark.store.names import canonical
 from earmark.timeline import Diarization, Stream, Turn, cut, segments, stretches_of, turns_of
 from earmark.timeline.clustering import Count
+from earmark.timeline.examination import examine
 from earmark.timeline.segmenters import Segmenter, best_segmenter
 from earmark.training.from_store import calibrate_from_store
 
@@ -50,7 +51,7 @@ class Recognizer:
     """Enrols and recognises voices. Threads may share one, and other processes' changes show at once.
 
     `db` defaults to EARMARK_DB, else the user's data folder; only enrolment creates it. `false_accept` is the share
-    of strangers' clips that may get a name. `progress` hears of enrolment and of rebuilt voiceprints.
+    of strangers' clips that may get a name. `progress` is told of enrolment and of rebuilt voiceprints.
     """
 
     def __init__(
@@ -130,7 +131,7 @@ class Recognizer:
         force: bool = False,
         on_saved: Callable[[Enrolment], None] = lambda enrolment: None,
     ) -> list[Enrolment]:
-        """Enrol on all cores. A bad recording goes to `refused` and stops nothing. `on_saved` hears of each speaker."""
+        """Enrol on all cores. A bad recording goes to `refused` and stops nothing. `on_saved` gets each speaker."""
         enrolments = []
         for enrolment in self._enroller(force).each(speakers):
             on_saved(enrolment)
@@ -223,22 +224,24 @@ class Recognizer:
     ) -> Verification:
         """Is this the person named? Where the channels hold different voices, each is tried on its own."""
         gallery, rate = self.gallery_for(name), self._rate(false_accept)
-        excerpt = Excerpt(source, channel, start_s, end_s)
-        clip, channels, mix = excerpt.examine(self.engine, expect_speech=True)
+        audio = Excerpt(source, channel, start_s, end_s).load(RATE_HZ)
+        clip, channels, mix = examine(self.engine, *audio, expect_speech=True)
         if channels:
-            return excerpt.placed(gallery.verify_channels(canonical(name), channels, false_accept=rate), mix.duration_s)
-        return excerpt.placed(gallery.verify(canonical(name), clip, false_accept=rate), mix.duration_s)
+            result = gallery.verify_channels(canonical(name), channels, false_accept=rate)
+        else:
+            result = gallery.verify(canonical(name), clip, false_accept=rate)
+        return result.placed(channel, start_s, mix.duration_s)
 
     def embed(
         self, source: Source, *, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
     ) -> Embedding:
         """The vector that stands for a clip's voice. It needs no store. A clip without speech has none."""
-        clip = Excerpt(source, channel, start_s, end_s).examine(self.engine, quick=True, expect_speech=True).clip
+        audio = Excerpt(source, channel, start_s, end_s).load(RATE_HZ)
+        clip = examine(self.engine, *audio, quick=True, expect_speech=True).clip
         if not clip.quality.has_speech:
             raise AudioError(f"{name_of(source)} holds no speech, so it has no embedding")
-        if (vector := self.engine.features(clip).get(SKETCH)) is None:
-            raise ModelError(f"the {self.engine.name} engine gives no embeddings: neural and gmm do")
-        return Embedding(vector.astype(np.float32), self.engine.key, clip.quality)
+        require_embeddings(self.engine, features := self.engine.features(clip))
+        return Embedding(features[EMBEDDING].astype(np.float32), self.engine.key, clip.quality)
 
     def compare(self, first: Source, second: Source, *, false_accept: float | None = None) -> Verification:
         """Are these one voice? It needs no store, and the order does not matter."""
@@ -361,7 +364,7 @@ class Recognizer:
     def gallery_for(self, name: str) -> Gallery:
         """A gallery that scores this speaker: them alone, unless the engine weighs speakers against each other."""
         self.store.speaker_id(name)
-        if self.engine.max_speakers is not None:
+        if capabilities_of(self.engine).compares_pairs:
             return self._stored_gallery()
         return self._voiceprints().gallery_of(name, self._calibration(), bystanders=_BYSTANDERS)
 
@@ -369,7 +372,7 @@ class Recognizer:
         self, *sources: Source, channel: int | None = None, start_s: float | None = None, end_s: float | None = None
     ) -> Gallery:
         """A gallery of the one voice in these samples, who is not enrolled by this."""
-        clips = [Excerpt(source, channel, start_s, end_s).examine(self.engine).clip for source in sources]
+        clips = [examine(self.engine, *Excerpt(each, channel, start_s, end_s).load(RATE_HZ)).clip for each in sources]
         if not any(clip.quality.has_speech for clip in clips):
             raise InputError("the sample holds no speech")
         if any(clip.quality.several_voices for clip in clips):
@@ -398,15 +401,15 @@ class Recognizer:
             return galleries[names]
 
     def _identify(self, gallery: Gallery, excerpt: Excerpt, top: int, false_accept: float, learn: bool) -> Result:
-        if learn and not isinstance(self.engine, WeighingEngine):
+        if learn and not isinstance(self.engine, EmbeddingEngine):
             raise InputError(f"the {self.engine.name} engine cannot learn from use: neural and gmm can")
-        clip, _, mix = excerpt.examine(self.engine, quick=True, expect_speech=True)
-        result = excerpt.placed(gallery.identify(clip, top=top, false_accept=false_accept), mix.duration_s)
+        clip, _, mix = examine(self.engine, *excerpt.load(RATE_HZ), quick=True, expect_speech=True)
+        result = gallery.identify(clip, top=top, false_accept=false_accept)
+        result = result.placed(excerpt.channel, excerpt.start_s, mix.duration_s)
         if learn and result.speaker:
             try:
-                return replace(
-                    result, learnt=learning.learn(self._voiceprints(), self.gallery(), result.speaker, mix, clip)
-                )
+                learnt = learning.learn(self._voiceprints(), self.gallery(), result.speaker, mix, clip)
+                return replace(result, learnt=learnt)
             except StoreError as error:  # the answer stands
                 logger.warning("a clip was not learnt: %s", error)
         return result
@@ -452,5 +455,5 @@ def compare(
 
 
 def _compare(engine: Engine, sources: Sequence[Source], calibration: Calibration | None, rate: float) -> Verification:
-    first, second = (Excerpt(each).examine(engine).clip for each in sources)
+    first, second = (examine(engine, *Excerpt(each).load(RATE_HZ)).clip for each in sources)
     return compare_clips(engine, first, second, calibration=calibration, false_accept=rate)

@@ -1,9 +1,12 @@
-"""What recognition returns. Python, the command and the service share these shapes."""
+"""What recognition returns. Python, the command and the service share these shapes.
+
+The text in an annotation also describes its field in the service's reference.
+"""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
@@ -43,19 +46,24 @@ class Candidate:
 @dataclass(frozen=True)
 class Result:
     decision: Decision
-    speaker: str | None  # None unless the decision is a match
-    llr: float | None  # the best candidate's; None without speech or candidates
-    threshold: float | None  # the llr that a match needed
+    speaker: Annotated[str | None, "Null unless the decision is a match."]
+    llr: Annotated[float | None, "The best candidate's calibrated natural-log likelihood ratio, if there is one."]
+    threshold: Annotated[float | None, "The llr that a match needed."]
     engine: str
-    candidates: tuple[Candidate, ...]  # best first
+    candidates: Annotated[tuple[Candidate, ...], "Best first."]
     quality: Quality
-    reason: Reason | None = None  # why it is no match
-    advice: str | None = None  # the reason in plain words, with the next step; or what a match does not tell
-    calibration: Origin | None = None  # which one gave the llrs
-    channel: int | None = None  # the one that was asked for or that decided; None for their mix
-    start: float | None = None  # with `end`, the seconds of the source that were used
+    reason: Annotated[Reason | None, "Why it is no match. Stable, for programs."] = None
+    advice: Annotated[str | None, "The reason in plain words, with the next step; or a caveat on a match."] = None
+    calibration: Annotated[Origin | None, "Which one gave the llrs: earmark's, or the store's own."] = None
+    channel: Annotated[int | None, "The one that was asked for or that decided; null for their mix."] = None
+    start: Annotated[float | None, "With `end`, the seconds of the source that were used."] = None
     end: float | None = None
-    learnt: bool = False  # the clip joined the speaker's voiceprint
+    learnt: Annotated[bool, "The clip joined the speaker's voiceprint."] = False
+
+    def placed(self, channel: int | None, start_s: float | None, duration_s: float) -> Self:
+        """With the part of the source that it is about."""
+        channel, start_s = channel if self.channel is None else self.channel, start_s or 0.0
+        return replace(self, channel=channel, start=start_s, end=start_s + duration_s)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape."""
@@ -90,7 +98,7 @@ class Verification(Result):
 @dataclass(frozen=True, eq=False)
 class Embedding:
     vector: Floats  # of length one
-    model: str  # vectors can be compared only if this is the same
+    model: Annotated[str, "Vectors can be compared only if this is the same."]
     quality: Quality
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
@@ -115,7 +123,7 @@ class Speaker:
 class Enrolment:
     speaker: str
     added: int
-    repeated: int  # recordings that the speaker had already
+    repeated: Annotated[int, "Recordings that the speaker had already."]
     refused: tuple[Refusal, ...]
     recordings: int  # this and speech_s count all that the speaker has now
     speech_s: float

@@ -243,8 +243,8 @@ def test_removal_leaves_no_bytes_and_deletion_no_file(archive, folder):
     with closing(sqlite3.connect(archive.path)) as connection:
         query = "SELECT profile FROM segments JOIN entries ON entries.id = file WHERE path = ?"
         (profile,) = connection.execute(query, [os.fsencode(folder / "deep/ben.wav")]).fetchone()
-    sketch = decode_profile(profile).arrays["sketch"]
-    traces = [b"ben.wav", sketch.tobytes(), np.rint(127 * sketch).astype(np.int8).tobytes()]
+    embedding = decode_profile(profile).arrays["sketch"]
+    traces = [b"ben.wav", embedding.tobytes(), np.rint(127 * embedding).astype(np.int8).tobytes()]
     assert all(each in archive.path.read_bytes() for each in traces)
     assert archive.remove(folder / "deep") == 1
     assert not any(each in archive.path.read_bytes() for each in traces)

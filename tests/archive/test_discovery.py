@@ -152,9 +152,9 @@ def test_mistakes_are_named(archive, folder):
 def test_grouping_finds_hosts_and_guests_at_once_or_file_by_file(seed):
     random = np.random.default_rng(seed)
     people = random.permutation([0] * 300 + [*range(1, 60)] * 3)
-    sketches = unit(unit(random.normal(size=(60, 192)))[people] + 0.6 * unit(random.normal(size=(len(people), 192))))
+    embeddings = unit(unit(random.normal(size=(60, 192)))[people] + 0.6 * unit(random.normal(size=(len(people), 192))))
     evidence = np.full(len(people), 1 / 0.6**2)
-    vectors = np.float32(sketches * np.sqrt(evidence * (1 + evidence))[:, None])
+    vectors = np.float32(embeddings * np.sqrt(evidence * (1 + evidence))[:, None])
     into = group(vectors.copy(), evidence.copy(), [Group(None) for _ in people], lambda *_: None)
     assert len(set(into)) == len(set(zip(into, people, strict=True))) == 60
     firsts = np.unique(people, return_index=True)[1]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from earmark.archive.index import Index
-from earmark.fingerprint import stamp
+from earmark.plumbing.fingerprint import stamp
 
 KILLS = 100
 FILES = 12

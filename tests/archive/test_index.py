@@ -43,7 +43,7 @@ def search(index, engine, false_accept=0.01):
     return find(index, Gallery(engine, ["voice"], [profile(VOICE)]), "voice", false_accept=false_accept)
 
 
-def test_after_any_changes_the_sketches_are_those_of_the_segments(index, engine):
+def test_after_any_changes_the_embeddings_are_those_of_the_segments(index, engine):
     generator, held = np.random.default_rng(0), {}
     for _ in range(40):
         path = f"/{generator.integers(6)}"

@@ -9,15 +9,16 @@ from toy import demo_audio
 from earmark import Audio, Recognizer
 from earmark.clip import analyse
 from earmark.engines import registry
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING, EmbeddingEngine
 from earmark.gallery import Gallery, combine, measure
+from earmark.gallery.scoring import features_and_statistics
 
 NAMES = ("ada", "ben")
 SECONDS = 3
 
 
 @cache
-def heard(name, number):
+def analysed(name, number):
     return analyse(demo_audio(name, number, SECONDS).samples)
 
 
@@ -32,7 +33,7 @@ def engine(request):
 
 @pytest.fixture(scope="module")
 def statistics(engine):
-    return {name: [measure(engine, heard(name, number)) for number in (1, 2)] for name in NAMES}
+    return {name: [measure(engine, analysed(name, number)) for number in (1, 2)] for name in NAMES}
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +43,8 @@ def gallery(engine, statistics):
 
 @pytest.fixture(scope="module")
 def features(engine):
-    short = heard("cleo", 3).window(30, 150)
-    return [engine.features(clip) for clip in (heard("ada", 3), heard("ben", 3), short)]
+    short = analysed("cleo", 3).window(30, 150)
+    return [engine.features(clip) for clip in (analysed("ada", 3), analysed("ben", 3), short)]
 
 
 def test_each_voice_scores_highest_against_itself(gallery, features):
@@ -62,10 +63,10 @@ def test_enrolment_order_does_not_matter(engine, statistics, gallery, features):
     assert_close(backwards.scores(features)[:, ::-1], gallery.scores(features))
 
 
-def test_an_engine_without_a_limit_scores_each_speaker_on_their_own(engine, statistics, gallery, features):
+def test_an_engine_that_compares_no_pairs_scores_each_speaker_on_their_own(engine, statistics, gallery, features):
     alone = Gallery.from_statistics(engine, {"ben": statistics["ben"]}).scores(features)
     assert np.isfinite(alone).all()
-    if engine.max_speakers is None:
+    if not engine.capabilities.compares_pairs:
         assert_close(alone[:, 0], gallery.scores(features)[:, 1])
 
 
@@ -83,7 +84,7 @@ def test_the_store_keeps_the_scores_and_names_the_engine(engine, gallery, featur
 @pytest.mark.parametrize("gain_db", [-40, 12])
 def test_gain_does_not_change_a_decision(gallery, gain_db):
     audio = demo_audio("ben", 3, SECONDS)
-    plain = gallery.identify(heard("ben", 3))
+    plain = gallery.identify(analysed("ben", 3))
     scaled = gallery.identify(analyse(Audio(audio.samples * 10 ** (gain_db / 20), audio.rate).samples))
     assert (scaled.decision, scaled.speaker) == (plain.decision, plain.speaker)
     assert scaled.llr == pytest.approx(plain.llr, abs=0.2)
@@ -93,12 +94,19 @@ def test_gain_does_not_change_a_decision(gallery, gain_db):
 def test_forced_silence_gives_a_voiceprint_that_names_nobody(engine, samples):
     silence = analyse(np.zeros(samples))
     gallery = Gallery.from_statistics(engine, {"nobody": [measure(engine, silence)]})
-    assert gallery.identify(heard("ada", 3)).decision == "unknown"
-    assert gallery.verify("nobody", heard("ada", 3)).llr is None
+    assert gallery.identify(analysed("ada", 3)).decision == "unknown"
+    assert gallery.verify("nobody", analysed("ada", 3)).llr is None
     assert gallery.identify(silence).decision == "no_speech"
 
 
-def test_sketches_are_unit_vectors_on_both_sides_or_on_neither(engine, statistics, features):
+def test_an_engine_embeds_exactly_if_it_says_so(engine, statistics, features):
     sides = combine(engine, statistics["ada"]).arrays, features[0]
-    norms = [np.linalg.norm(each[SKETCH]) for each in sides if SKETCH in each]
-    assert norms in ([], pytest.approx([1, 1], abs=1e-3))
+    norms = [np.linalg.norm(each[EMBEDDING]) for each in sides if EMBEDDING in each]
+    assert norms == pytest.approx([1, 1] * engine.capabilities.embeds, abs=1e-3)
+    assert isinstance(engine, EmbeddingEngine) == engine.capabilities.embeds
+
+
+def test_enrolment_gets_the_features_that_identification_would(engine, statistics):
+    features, own = features_and_statistics(engine, analysed("ada", 1))
+    np.testing.assert_equal(features, engine.features(analysed("ada", 1)))
+    np.testing.assert_equal(own, statistics["ada"][0].arrays)

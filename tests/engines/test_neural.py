@@ -11,10 +11,10 @@ from earmark.dsp import synthesis
 from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
 from earmark.engines import registry
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING, Profile
 from earmark.engines.neural import VIEWS
 from earmark.engines.views import degraded_views
-from earmark.gallery import Profile, pool
+from earmark.gallery import pool
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_a_noisy_call_is_nearer_to_the_matched_voiceprint_than_to_the_recording(
     noise = synthesis.rumble(np.random.default_rng(0), len(speech), swell_db=1)
     call = engine.features(analyse(telephone(add_noise(speech, noise, 5, rate_hz=RATE_HZ, seed=0), rate_hz=RATE_HZ)))
     matched = engine.scorer([engine.voiceprint([engine.statistics(enrolled)])])([call]).item()
-    assert matched > call[SKETCH] @ engine.features(enrolled)[SKETCH] + 0.03
+    assert matched > call[EMBEDDING] @ engine.features(enrolled)[EMBEDDING] + 0.03
 
 
 def test_real_voices_in_real_noise_are_named_and_strangers_are_not(voices, corpus, shared):

@@ -11,7 +11,7 @@ import httpx
 import pytest
 from toy import demo_audio, hiss, wav
 
-from earmark.parallel import Abandoned, checkpoint
+from earmark.plumbing.parallel import Abandoned, checkpoint
 from earmark.server import Limits
 
 HEAD = b"POST /v1/identify HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\n"

@@ -9,7 +9,7 @@ from toy import ToyEngine, demo_audio, hiss
 
 from earmark import Recognizer
 from earmark.errors import StoreError
-from earmark.sqlite_files import uri
+from earmark.plumbing.sqlite_files import uri
 
 
 def toy(path, **options):

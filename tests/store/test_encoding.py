@@ -3,8 +3,9 @@ import pytest
 
 from earmark.arrays import unit
 from earmark.audio import Audio, load
+from earmark.engines.base import Profile
 from earmark.quality import Quality
-from earmark.store.encoding import Profile, audio_suffix, decode_profile, encode_audio, encode_profile, encode_sketch
+from earmark.store.encoding import audio_suffix, decode_profile, encode_audio, encode_embedding, encode_profile
 
 RNG = np.random.default_rng(0)
 
@@ -49,7 +50,7 @@ def test_arrays_keep_their_values_shapes_and_types():
         np.testing.assert_array_equal(back.arrays[name], array, strict=True)
 
 
-def test_a_sketch_in_bytes_keeps_its_cosines():
-    sketches = unit(RNG.normal(size=(200, 192)))
-    coarse = np.array([np.frombuffer(encode_sketch(each), np.int8) for each in sketches]) / 127
-    assert np.abs((coarse - sketches) @ sketches[0]).max() < 0.01
+def test_a_embedding_in_bytes_keeps_its_cosines():
+    embeddings = unit(RNG.normal(size=(200, 192)))
+    coarse = np.array([np.frombuffer(encode_embedding(each), np.int8) for each in embeddings]) / 127
+    assert np.abs((coarse - embeddings) @ embeddings[0]).max() < 0.01

@@ -14,7 +14,7 @@ from toy import ToyEngine, demo_audio, hiss
 
 from earmark import Recognizer
 from earmark.clip import analyse
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING
 from earmark.errors import StoreError
 
 PATIENCE_S = 120
@@ -77,7 +77,7 @@ def assert_sound(path, acknowledged, key="toy/1"):
     for column, recordings in enumerate(held.values()):
         voiceprint = engine.voiceprint([engine.statistics(analyse(samples)) for samples in recordings])
         np.testing.assert_allclose(
-            gallery.scores([{SKETCH: each} for each in np.eye(80)])[:, column], voiceprint[SKETCH], atol=1e-5
+            gallery.scores([{EMBEDDING: each} for each in np.eye(80)])[:, column], voiceprint[EMBEDDING], atol=1e-5
         )
 
 

@@ -14,7 +14,7 @@ from earmark.store import batches
 
 
 def vectors(path):
-    """The sketches of a "recording", which is a text file that holds a seed."""
+    """The embeddings of a "recording", which is a text file that holds a seed."""
     generator = np.random.default_rng(int(Path(path).read_text()))
     return [profile(each).arrays for each in generator.normal(size=(generator.integers(1, 150), 16))]
 

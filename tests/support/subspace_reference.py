@@ -51,7 +51,7 @@ def perceptual(samples, noise, rate_hz, settings):
     enhanced = {
         band: filter_frames(
             noisy[band],
-            noises[band] * np.sqrt(settings.noise_margin),
+            noises[band],
             gamma,
             order=settings.order,
             hop=round(settings.hop_s * 2 * band.width_hz(rate_hz)),

@@ -10,9 +10,8 @@ from earmark import demo
 from earmark.arrays import RATE_HZ, unit
 from earmark.audio import Audio, load, write
 from earmark.clip import analyse
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING, Capabilities, Profile
 from earmark.quality import Quality
-from earmark.store import Profile
 
 GOOD = Quality(3.0, 25.0, 8000.0)
 
@@ -33,7 +32,7 @@ def hiss(seed, seconds=0.1):
 
 
 def profile(vector, quality=GOOD):
-    return Profile({SKETCH: unit(np.asarray(vector, np.float32))}, quality)
+    return Profile({EMBEDDING: unit(np.asarray(vector, np.float32))}, quality)
 
 
 class ToyCalibration:
@@ -66,35 +65,41 @@ class ToyEngine:
 
     def __init__(self, key="toy/1", *, max_speakers=None, calibrated=True):
         self.key = key
-        self.max_speakers = max_speakers
+        self.capabilities = Capabilities(embeds=True, compares_pairs=bool(max_speakers), max_speakers=max_speakers)
         self.calibration = ToyCalibration() if calibrated else None
         self.calls = Counter()
         self._average = _average_spectrum()
 
     def features(self, clip):
-        return {SKETCH: unit(_spectrum(clip) - self._average).astype(np.float32)}
+        return {EMBEDDING: unit(_spectrum(clip) - self._average).astype(np.float32)}
 
     def pool(self, features, speech_s):
-        return {SKETCH: unit(np.average([each[SKETCH] for each in features], 0, speech_s)).astype(np.float32)}
+        return {EMBEDDING: unit(np.average([each[EMBEDDING] for each in features], 0, speech_s)).astype(np.float32)}
 
     def statistics(self, clip):
         self.calls["statistics"] += 1
         return self.features(clip)
 
+    def features_and_statistics(self, clip):
+        return self.features(clip), self.statistics(clip)
+
+    def worth(self, quality):
+        return 1.0
+
     def voiceprint(self, statistics):
         self.calls["voiceprint"] += 1
-        return {SKETCH: unit(np.mean([each[SKETCH] for each in statistics], axis=0))}
+        return {EMBEDDING: unit(np.mean([each[EMBEDDING] for each in statistics], axis=0))}
 
     def scorer(self, voiceprints, pairs=None):
         self.calls["scored speakers"] += len(voiceprints)
-        prints = np.array([each[SKETCH] for each in voiceprints])
-        if self.max_speakers and pairs is not None:
+        prints = np.array([each[EMBEDDING] for each in voiceprints])
+        if pairs is not None:
             for i, j in zip(*np.triu_indices(len(prints), 1), strict=True):
                 if (i, j) not in pairs:
                     self.calls["pair"] += 1
                     pairs[int(i), int(j)] = {"gap": prints[i] - prints[j]}
                 np.testing.assert_array_equal(pairs[i, j]["gap"], prints[i] - prints[j])
-        return lambda features: np.array([each[SKETCH] for each in features]) @ prints.T
+        return lambda features: np.array([each[EMBEDDING] for each in features]) @ prints.T
 
 
 def wav(audio):

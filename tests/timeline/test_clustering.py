@@ -4,22 +4,22 @@ import pytest
 from earmark.arrays import unit
 from earmark.quality import Quality
 from earmark.timeline.clustering import Count, Links, cluster
-from earmark.timeline.sketches import chance_of
+from earmark.timeline.embeddings import chance_of
 
 PEOPLE = unit(np.random.default_rng(0).standard_normal((8, 192)))
 
 
 def clustered(people, seconds, *, links=(), channels=None, voices=PEOPLE, count=Count(), seed=0):  # noqa: B008
-    """Sketches as the model has them: a speaker's direction, plus chance that shrinks with speech."""
+    """Embeddings as the model has them: a speaker's direction, plus chance that shrinks with speech."""
     qualities, random = [Quality(each, 20, 8000) for each in seconds], np.random.default_rng(seed)
-    sketches = [
+    embeddings = [
         unit(voices[person] + np.sqrt(chance_of(quality)) * unit(random.standard_normal(192))) * (quality.speech_s > 0)
         for person, quality in zip(people, qualities, strict=True)
     ]
     first, second, same, at_once_s = np.reshape([*links, *((b, a, *rest) for a, b, *rest in links)], (-1, 4)).T
     pairs = Links(first.astype(int), second.astype(int), same, at_once_s)
     channels = np.array(channels or [0] * len(people))
-    return cluster(np.float32(sketches), qualities, np.array(seconds, float), channels, pairs, count).tolist()
+    return cluster(np.float32(embeddings), qualities, np.array(seconds, float), channels, pairs, count).tolist()
 
 
 @pytest.mark.parametrize("seed", range(3))

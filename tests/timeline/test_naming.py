@@ -10,7 +10,7 @@ ADA, BEN, STRANGER = np.eye(3)
 
 
 def labels(*heard, enrolled=("ada", "ben"), count=Count()):  # noqa: B008
-    """From each segment's voice, sketch and seconds of speech."""
+    """From each segment's voice, embedding and seconds of speech."""
     people = {"ada": profile(ADA), "ben": profile(BEN)}
     gallery = Gallery(ToyEngine(), enrolled, [people[name] for name in enrolled])
     found = [

@@ -51,7 +51,7 @@ def test_one_voice_is_one_speaker(turns, gallery):
 
 
 @pytest.mark.parametrize("name", ["gmm", "svm"])
-def test_engines_without_a_network_or_a_sketch_tell_two_voices_apart(turns, name):
+def test_engines_without_a_network_or_a_embedding_tell_two_voices_apart(turns, name):
     audio = Audio(np.concatenate([demo_audio(voice, n).samples for n in (3, 4) for voice in ("ada", "ben")]), RATE_HZ)
     assert [turn.speaker[-1] for turn in turns(audio, nobody(registry.create(name)))] == list("1212")
 

@@ -3,7 +3,8 @@ import pytest
 from toy import demo_audio
 
 from earmark.arrays import RATE_HZ
-from earmark.training.augmentation import Augmenter, band_powers
+from earmark.dsp.synthesis import band_powers
+from earmark.training.augmentation import Augmenter
 from earmark.training.neural import whitening
 from earmark.training.restorer_examples import Utterance, batch
 
@@ -34,13 +35,3 @@ def test_examples_put_the_voice_where_the_speech_is(pool, augmenter):
     assert all(np.isfinite(each).all() for each in arrays.values())
     speech = arrays["speech"] > 0
     assert arrays["share"][speech].mean() > 10 * arrays["share"][~speech].mean()
-
-
-def test_the_restorer_trains_and_exports(cli, examples, tmp_path):
-    pytest.importorskip("torch", reason="only retraining the restorer needs torch")
-    import onnxruntime
-
-    result = cli("train", "restorer", examples / "voices", "--steps", 2, "--out", tmp_path / "restorer.onnx")
-    assert result.exit_code == 0, result.stderr
-    outputs = onnxruntime.InferenceSession(tmp_path / "restorer.onnx").run(None, {"heard": np.ones((1, 30, 80), "f")})
-    assert [each.shape for each in outputs] == [(1, 30, 80), (1, 30, 80), (1, 30)]

@@ -3,6 +3,6 @@
 from earmark.archive.collection import Archive, IndexedFile, index_path
 from earmark.archive.discovery import Voice
 from earmark.archive.search import Hit
-from earmark.archive.survey import Update
+from earmark.archive.survey import Changes
 
-__all__ = ["Archive", "Hit", "IndexedFile", "Update", "Voice", "index_path"]
+__all__ = ["Archive", "Changes", "Hit", "IndexedFile", "Voice", "index_path"]

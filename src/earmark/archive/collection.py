@@ -7,23 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from earmark.archive import scanning
 from earmark.archive.discovery import VOICE_ID, Discovery, Voice, id_of
 from earmark.archive.index import Entry, Index, Root
 from earmark.archive.search import DEFAULT_FALSE_SHARE, Hit, find, stretches_of
-from earmark.archive.survey import Update, deciding_root, is_unchanged, is_within
+from earmark.archive.survey import Changes, deciding_root, is_unchanged, is_within
 from earmark.archive.voices import group_new, has_ungrouped
-from earmark.arrays import RATE_HZ
 from earmark.audio import Source
 from earmark.audio.writing import Target
-from earmark.clip import analyse
-from earmark.cluster import PortableEngine, workers
-from earmark.engines.base import SKETCH, Engine
+from earmark.engines.base import Engine, require_embeddings
+from earmark.engines.portable import PortableEngine
 from earmark.errors import InputError, ModelError, NotFoundError, StoreError, error_of
 from earmark.gallery import Gallery, checked_rate
 from earmark.gallery.stored import EXHAUSTIVE_SPEAKERS
+from earmark.plumbing.dask_workers import workers
 from earmark.recognizer import PathLike, Recognizer
 from earmark.results import Enrolment, Progress, no_progress
 from earmark.store.names import canonical
@@ -67,7 +64,7 @@ class Archive:
         if self._sibling:
             self._sibling.close()
 
-    def index(self, *paths: PathLike, by_channel: bool | None = None, cluster: str | None = None) -> Update:
+    def index(self, *paths: PathLike, by_channel: bool | None = None, cluster: str | None = None) -> Changes:
         """Scan what is new or changed in these folders or files, and drop what is gone. With none, in all known ones.
 
         `by_channel` takes each channel on its own; None leaves that as it was. `cluster` is a Dask scheduler's address.
@@ -80,7 +77,7 @@ class Archive:
         if known:
             self._refuse_fallback()
         portable = PortableEngine(self._recognizer.engine, self._recognizer.model)
-        _check_sketches(portable.engine)
+        require_embeddings(portable.engine)
         with workers(cluster) as mapper:
             roots = self._roots_to_scan(named, by_channel)
             self._delete_unfinished_rebuild()
@@ -314,8 +311,3 @@ def _spellings(path: PathLike) -> list[str]:
     """A file's path in the index follows the links of its root, but not those below it."""
     whole = Path(os.path.normpath(Path(path).expanduser().absolute()))
     return list(dict.fromkeys(os.fspath(each.resolve() / whole.relative_to(each)) for each in (whole, *whole.parents)))
-
-
-def _check_sketches(engine: Engine) -> None:
-    if SKETCH not in engine.voiceprint([engine.statistics(analyse(np.zeros(RATE_HZ // 10)))]):
-        raise InputError(f"the {engine.name} engine cannot index recordings: use neural or gmm")

@@ -17,16 +17,16 @@ from earmark.archive.survey import is_unchanged
 from earmark.archive.voices import Place
 from earmark.arrays import unit
 from earmark.corpus import Recording
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING
 from earmark.errors import InputError, NotFoundError
 from earmark.gallery import Gallery
 from earmark.recognizer import Recognizer
 from earmark.store.encoding import decode_profile
 from earmark.timeline import Diarization, Stretch
 from earmark.timeline.editing import voice_during
+from earmark.timeline.embeddings import chance_of
 from earmark.timeline.excerpts import EDGE_S, ENOUGH_S, SHORTEST_S, uninterrupted
 from earmark.timeline.naming import identify_voice
-from earmark.timeline.sketches import chance_of
 
 VOICE_ID = re.compile(r"voice-([1-9]\d{0,15})")
 LISTED_ALONE_S, LISTED_RECURRING_S = 15, 5  # of speech: in one file, and in several
@@ -101,7 +101,7 @@ class Discovery:
                 for each in self._index.segments(place.entry, place.number):
                     if place.is_correction or (
                         each.features
-                        and centre @ each.features[SKETCH] * np.sqrt(1 + chance_of(each.quality)) > _BELONGING
+                        and centre @ each.features[EMBEDDING] * np.sqrt(1 + chance_of(each.quality)) > _BELONGING
                     ):
                         found.append(Hit(path, each.start_s, each.end_s, None, each.channel))
         return joined(found)
@@ -248,8 +248,8 @@ class Discovery:
             place.first_segment + each.place for place in self.places(voice, _NAMING_FILES) for each in place.samples
         ]
         profiles = (decode_profile(row.profile) for _, _, row in self._index.stretches(ids, self._recognizer.engine))
-        heard = [each for each in profiles if each.arrays]
-        return identify_voice(heard, self._gallery, self._false_accept).speaker if heard else None
+        spoken = [each for each in profiles if each.arrays]
+        return identify_voice(spoken, self._gallery, self._false_accept).speaker if spoken else None
 
     def _sample(self, voice: int) -> Hit:
         """The best, from a file that is there if any is."""

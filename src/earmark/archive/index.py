@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.archive import marks, voices
-from earmark.archive.sketches import BLOCK_SEGMENTS, SketchWriter
+from earmark.archive.embedding_blocks import BLOCK_SEGMENTS, EmbeddingWriter
 from earmark.arrays import Floats
-from earmark.engines.base import SKETCH, Engine
+from earmark.engines.base import EMBEDDING, Engine, Profile
 from earmark.errors import NotFoundError
 from earmark.store.database import Database, Format
-from earmark.store.encoding import Profile, decode_profile, encode_profile, encode_sketch
+from earmark.store.encoding import decode_profile, encode_embedding, encode_profile
 from earmark.timeline import Segment, Stretch
 
 FORMAT = Format(
@@ -167,16 +167,19 @@ class Index:
 
     def add(self, scans: Sequence[Scan], engine: Engine) -> None:
         """A file that was here before keeps its voices' ids and its corrections, if it holds the same sound."""
-        with self._database.writing() as connection, SketchWriter(connection) as sketches:
+        with self._database.writing() as connection, EmbeddingWriter(connection) as embeddings:
             connection.execute("INSERT OR IGNORE INTO engines (key, name) VALUES (?, ?)", (engine.key, engine.name))
             for scan in scans:
                 for earlier in self._entries("path = ?", (os.fsencode(scan.file.path),)):
                     marks.leave_anchors(connection, earlier.id)
                 _remove(
-                    connection, sketches, f"path = ? AND engine = {_ENGINE}", (os.fsencode(scan.file.path), engine.key)
+                    connection,
+                    embeddings,
+                    f"path = ? AND engine = {_ENGINE}",
+                    (os.fsencode(scan.file.path), engine.key),
                 )
                 found, ids, corrected = marks.applied(connection, scan.sound, scan.segments)
-                entry = _insert(connection, sketches, None, replace(scan, segments=found), engine.key)
+                entry = _insert(connection, embeddings, None, replace(scan, segments=found), engine.key)
                 voices.insert_appearances(connection, entry, found, ids, corrected)
 
     def rewrite(
@@ -184,9 +187,9 @@ class Index:
     ) -> None:
         """Give an entry other segments."""
         scan = Scan(entry.file, entry.by_channel, entry.segmenter, entry.duration_s, found, entry.sound)
-        with self.writing() as connection, SketchWriter(connection) as sketches:
-            _remove(connection, sketches, "id = ?", (entry.id,))
-            _insert(connection, sketches, entry.id, scan, entry.engine_key)
+        with self.writing() as connection, EmbeddingWriter(connection) as embeddings:
+            _remove(connection, embeddings, "id = ?", (entry.id,))
+            _insert(connection, embeddings, entry.id, scan, entry.engine_key)
             voices.insert_appearances(connection, entry.id, found, ids, corrected)
 
     def relocate(self, entry: Entry, file: FileState) -> None:
@@ -197,17 +200,17 @@ class Index:
 
     def remove(self, entries: Iterable[Entry]) -> None:
         """Any that another process replaced meanwhile stay."""
-        with self.writing() as connection, SketchWriter(connection) as sketches:
+        with self.writing() as connection, EmbeddingWriter(connection) as embeddings:
             for each in entries:
                 path = os.fsencode(each.file.path)
                 marks.leave_anchors(connection, each.id)
-                _remove(connection, sketches, "id = ? AND path = ? AND stamp = ?", (each.id, path, each.file.stamp))
+                _remove(connection, embeddings, "id = ? AND path = ? AND stamp = ?", (each.id, path, each.file.stamp))
 
     def remove_superseded(self, engine: Engine) -> None:
         """Other engines' entries for the files that this one has scanned."""
-        with self.writing() as connection, SketchWriter(connection) as sketches:
+        with self.writing() as connection, EmbeddingWriter(connection) as embeddings:
             condition = f"engine != {_ENGINE} AND path IN (SELECT path FROM entries WHERE engine = {_ENGINE})"
-            _remove(connection, sketches, condition, (engine.key, engine.key))
+            _remove(connection, embeddings, condition, (engine.key, engine.key))
 
     def erase(self, root: str) -> int:
         """Take out everything at or below a path, leaving none of its bytes in the file. Returns how many files."""
@@ -219,16 +222,16 @@ class Index:
         self._database.scrub()
         return len({each.file.path for each in entries})
 
-    def likeness(self, sketch: Floats, engine: Engine) -> tuple[NDArray[np.int64], Floats]:
-        """The ids of the places in the index, and each one's dot product with a sketch."""
-        sketch = sketch.astype(np.float32)
+    def likeness(self, embedding: Floats, engine: Engine) -> tuple[NDArray[np.int64], Floats]:
+        """The ids of the places in the index, and each one's dot product with an embedding."""
+        embedding = embedding.astype(np.float32)
         numbers, products = [], []
         with self.reading() as connection:
             for number, data in connection.execute(
                 f"SELECT block, data FROM blocks WHERE engine = {_ENGINE}", (engine.key,)
             ):
                 numbers.append(number)
-                products.append(np.frombuffer(data, np.int8).reshape(BLOCK_SEGMENTS, -1).astype(np.float32) @ sketch)
+                products.append(np.frombuffer(data, np.int8).reshape(BLOCK_SEGMENTS, -1).astype(np.float32) @ embedding)
         ids = np.array(numbers, np.int64)[:, None] * BLOCK_SEGMENTS + np.arange(BLOCK_SEGMENTS)
         return ids.ravel(), np.ravel(products)
 
@@ -260,7 +263,9 @@ class Index:
         return found
 
 
-def _insert(connection: sqlite3.Connection, sketches: SketchWriter, entry: int | None, scan: Scan, key: str) -> int:
+def _insert(
+    connection: sqlite3.Connection, embeddings: EmbeddingWriter, entry: int | None, scan: Scan, key: str
+) -> int:
     engine_id = connection.execute(f"SELECT {_ENGINE}", (key,)).fetchone()[0]
     first = connection.execute("SELECT coalesce(max(id) + 1, 0) FROM segments").fetchone()[0]
     count, speech_s = len(scan.segments), sum(each.end_s - each.start_s for each in scan.segments)
@@ -280,21 +285,23 @@ def _insert(connection: sqlite3.Connection, sketches: SketchWriter, entry: int |
         for number, each in enumerate(scan.segments, first)
     )
     connection.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    if width := max((len(each.features[SKETCH]) for each in scan.segments if each.features), default=0):
-        own = np.array([each.features.get(SKETCH, np.zeros(width)) for each in scan.segments])
-        sketches.write(engine_id, first, count, encode_sketch(own))
+    if width := max((len(each.features[EMBEDDING]) for each in scan.segments if each.features), default=0):
+        own = np.array([each.features.get(EMBEDDING, np.zeros(width)) for each in scan.segments])
+        embeddings.write(engine_id, first, count, encode_embedding(own))
     connection.execute(_COUNT, (1, count, speech_s, engine_id))
     return entry
 
 
-def _remove(connection: sqlite3.Connection, sketches: SketchWriter, condition: str, values: Sequence[object]) -> None:
+def _remove(
+    connection: sqlite3.Connection, embeddings: EmbeddingWriter, condition: str, values: Sequence[object]
+) -> None:
     # RETURNING needs SQLite 3.35.
     query = f"SELECT id, engine, first_segment, segments, speech_s FROM entries WHERE {condition} ORDER BY id"
     for entry, engine_id, first, count, speech_s in connection.execute(query, values).fetchall():
         connection.execute("DELETE FROM entries WHERE id = ?", (entry,))
         connection.execute("DELETE FROM segments WHERE id >= ? AND id < ?", (first, first + count))
         connection.execute("DELETE FROM appearances WHERE entry = ?", (entry,))
-        sketches.write(engine_id, first, count, None)
+        embeddings.write(engine_id, first, count, None)
         connection.execute(_COUNT, (-1, -count, -speech_s, engine_id))
 
 

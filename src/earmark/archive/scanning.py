@@ -8,11 +8,13 @@ from pathlib import Path
 from earmark.archive import voices
 from earmark.archive.index import Index, Root, Scan
 from earmark.archive.marks import sound_digest
-from earmark.archive.survey import Job, PresentFile, Update, survey
+from earmark.archive.survey import Changes, Job, PresentFile, survey
 from earmark.audio import describe
-from earmark.cluster import Mapper, PortableEngine
+from earmark.engines.base import require_embeddings
+from earmark.engines.portable import PortableEngine
 from earmark.errors import AudioError, EarmarkError, LimitError, Refusal
-from earmark.parallel import ordered_map
+from earmark.plumbing.dask_workers import Mapper
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress
 from earmark.store.batches import save_in_batches
 from earmark.timeline import segments
@@ -32,9 +34,9 @@ def update(
     progress: Progress,
     *,
     inherit: bool,
-) -> Update:
+) -> Changes:
     """Unreadable files are not kept, so each run tries them, and lists them, again."""
-    done = Update()
+    done = Changes()
     present = [root for root in roots if Path(root.path).exists()]
     index.save_roots(root._replace(finished=False) for root in present)
     jobs = survey(index, roots, portable.engine.key, rank_of(segmenter), done, inherit=inherit)
@@ -75,7 +77,7 @@ def update(
 def _scan(
     portable: PortableEngine, with_network: bool, job: Job, report: Callable[[float], None] | None = None
 ) -> Scan | EarmarkError:
-    """Scan one file, here or on a cluster's worker. With `report`, which hears the share done, it takes all cores."""
+    """Scan one file, here or on a cluster's worker. With `report`, which gets the share done, it takes all cores."""
     segmenter = best_segmenter() if with_network else detector
     try:
         state, header, sound = PresentFile(job.path).state, describe(job.path), sound_digest(job.path)
@@ -89,4 +91,6 @@ def _scan(
         )
     except (AudioError, LimitError) as error:
         return error
+    for segment in found:
+        require_embeddings(portable.engine, segment.features)
     return Scan(state, job.by_channel, rank_of(segmenter), header.duration_s, found, sound)

@@ -1,4 +1,4 @@
-"""Find one voice in an index: sketches rank every segment, and the engine scores them from the top."""
+"""Find one voice in an index: embeddings rank every segment, and the engine scores them from the top."""
 
 import logging
 import os
@@ -88,13 +88,15 @@ def find(index: Index, gallery: Gallery, name: str, *, false_accept: float = DEF
 
 
 def _candidates(index: Index, gallery: Gallery, column: int) -> Iterator[list[_Candidate]]:
-    """Batches of fully scored segments, from the likeliest sketches down, less those that suit someone else better."""
-    ids, likeness = index.likeness(np.asarray(gallery.sketches[column]), gallery.engine)
+    """Batches of fully scored segments, from the nearest embeddings down, less those that suit someone else better."""
+    ids, likeness = index.likeness(np.asarray(gallery.embeddings[column]), gallery.engine)
     order = np.argsort(-likeness)
     for start in range(0, len(order), _BATCH):
         rows = index.stretches(ids[order[start : start + _BATCH]].tolist(), gallery.engine)
-        heard = [(row, profile) for row in rows if (profile := decode_profile(row[2].profile)).arrays]  # not overlapped
-        rows, profiles = [row for row, _ in heard], [profile for _, profile in heard]
+        present = [
+            (row, profile) for row in rows if (profile := decode_profile(row[2].profile)).arrays
+        ]  # not overlapped
+        rows, profiles = [row for row, _ in present], [profile for _, profile in present]
         llrs = gallery.llr([each.arrays for each in profiles], [each.quality for each in profiles])
         own = np.where(llrs[:, column] == llrs.max(axis=1), llrs[:, column], -np.inf).tolist()
         yield [

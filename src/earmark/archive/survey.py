@@ -13,11 +13,11 @@ from earmark.archive.index import Entry, FileState, Index, Root
 from earmark.audio import find_audio
 from earmark.audio.sources import seekable_file
 from earmark.errors import AudioError, Refusal
-from earmark.fingerprint import stamp
+from earmark.plumbing.fingerprint import stamp
 
 
 @dataclass
-class Update:
+class Changes:
     """What indexing did, in numbers of files."""
 
     new: int = 0
@@ -81,7 +81,7 @@ def deciding_root(path: str, roots: Mapping[str, Root]) -> Root:
 
 
 def survey(
-    index: Index, roots: Sequence[Root], engine_key: str, segmenter: int, done: Update, *, inherit: bool
+    index: Index, roots: Sequence[Root], engine_key: str, segmenter: int, done: Changes, *, inherit: bool
 ) -> list[Job]:
     """The files to scan, largest first. Moves are recorded, and what is gone or out of date leaves, at once.
 

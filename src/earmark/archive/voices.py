@@ -10,7 +10,7 @@ import numpy as np
 from earmark.archive.appearances import Sample, appearances_of
 from earmark.archive.grouping import Group, group
 from earmark.arrays import Floats
-from earmark.store.encoding import encode_sketch
+from earmark.store.encoding import encode_embedding
 from earmark.timeline import Segment, Stretch
 
 OF_ENGINE = "appearances JOIN entries ON entries.id = entry WHERE engine = (SELECT id FROM engines WHERE key = ?)"
@@ -50,10 +50,10 @@ def insert_appearances(
             speech_s,
             evidence,
             samples[0].merit,
-            encode_sketch(sketch),
+            encode_embedding(embedding),
             json.dumps(samples),
         )
-        for number, speech_s, evidence, sketch, samples in appearances_of(segments)
+        for number, speech_s, evidence, embedding, samples in appearances_of(segments)
     )
     connection.executemany("INSERT INTO appearances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
@@ -91,12 +91,12 @@ def group_new(connection: sqlite3.Connection, engine_key: str, report: Callable[
     connection.executemany("UPDATE appearances SET voice = ? WHERE rowid = ?", fresh)
 
 
-def _vector(sketch: bytes, evidence: float) -> Floats:
-    return np.frombuffer(sketch, np.int8) * np.float32((evidence * (1 + evidence)) ** 0.5 / 127)
+def _vector(embedding: bytes, evidence: float) -> Floats:
+    return np.frombuffer(embedding, np.int8) * np.float32((evidence * (1 + evidence)) ** 0.5 / 127)
 
 
 def centre_of(connection: sqlite3.Connection, engine_key: str, voice: int) -> tuple[Floats, float]:
-    """The sum of its appearances' scaled sketches, and their evidence."""
+    """The sum of its appearances' scaled embeddings, and their evidence."""
     query = f"SELECT sketch, evidence FROM {OF_ENGINE} AND voice = ? AND evidence > 0"
     rows = connection.execute(query, (engine_key, voice)).fetchall()
     return np.sum([_vector(*row) for row in rows], axis=0), sum(row[1] for row in rows)

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 class Household:
     """`text` is a template with {speaker} and {text}. `enroll` is the name under which the next commands are enrolled.
 
-    `announce` hears of each command, just before its transcript is sent.
+    `announce` gets the outcome of each command, just before its transcript is sent.
     """
 
     def __init__(

@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 from wyoming.error import Error
 from wyoming.event import Event, async_read_event, async_write_event
 
-from earmark.addresses import is_loopback
 from earmark.assistant.household import Household
 from earmark.assistant.utterance import MAX_BYTES, Utterance
 from earmark.audio import Audio
 from earmark.errors import EarmarkError, InputError
+from earmark.plumbing.addresses import is_loopback
 from earmark.results import Result
 
 Outcome = TypeVar("Outcome")
@@ -147,10 +147,10 @@ class _Relay:
     async def _send_transcript(self, event: Event) -> None:
         if not self._identifications:  # the service heard the end of the speech by itself
             self._end_command()
-        heard = None
+        identified = None
         try:
-            heard = await asyncio.wait_for(self._identifications.pop(0), IDENTIFY_S)
-            outcome = heard[1].to_dict()
+            identified = await asyncio.wait_for(self._identifications.pop(0), IDENTIFY_S)
+            outcome = identified[1].to_dict()
         except Exception as error:
             cause, code = (str(error), error.code) if isinstance(error, EarmarkError) else (repr(error), "internal")
             logger.warning("a command was not identified: %s", cause)
@@ -159,9 +159,9 @@ class _Relay:
         context = event.data.get("context") if not outcome["dropped"] else None
         context = (context if isinstance(context, dict) else {}) | {"earmark": outcome}
         await async_write_event(Event(event.type, event.data | {"text": text, "context": context}), self._client)
-        if heard:
+        if identified:
             self._proxy.chores.add(
-                chore := asyncio.get_running_loop().run_in_executor(None, partial(self._keep, *heard))
+                chore := asyncio.get_running_loop().run_in_executor(None, partial(self._keep, *identified))
             )
             chore.add_done_callback(self._proxy.chores.discard)
 

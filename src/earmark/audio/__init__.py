@@ -1,5 +1,6 @@
 """One way in for every kind of audio: paths, bytes, file objects and arrays."""
 
+from earmark.audio.excerpt import Excerpt
 from earmark.audio.finding import find_audio
 from earmark.audio.limits import MAX_CLIP_S, MAX_RECORDING_S
 from earmark.audio.reading import Description, blocks, channel_blocks, channel_count, describe, load, load_with_channels
@@ -12,6 +13,7 @@ __all__ = [
     "MAX_RECORDING_S",
     "Audio",
     "Description",
+    "Excerpt",
     "Source",
     "blocks",
     "channel_blocks",

@@ -42,7 +42,7 @@ def container_stream(file: IO[bytes], name: str, *, to_the_end: bool = False) ->
         first = stack.enter_context(_open(file, name, to_the_end))
         if not first.streams.audio:
             raise AudioError(f"{name} has no sound track")
-        if len(numbers := _heard_together(first.streams.audio)) > MAX_CHANNELS:
+        if len(numbers := _simultaneous(first.streams.audio)) > MAX_CHANNELS:
             raise AudioError(f"{name} has {len(numbers)} sound tracks; the limit is {MAX_CHANNELS}")
         if left_out := len(first.streams.audio) - max(len(numbers), 1):
             _tell_once(name, left_out)
@@ -71,7 +71,7 @@ def container_stream(file: IO[bytes], name: str, *, to_the_end: bool = False) ->
         yield Stream(rate, channels, stated, read_from, cut_off, count_frames if guessed else None)
 
 
-def _heard_together(streams: Sequence[av.AudioStream]) -> list[int]:
+def _simultaneous(streams: Sequence[av.AudioStream]) -> list[int]:
     """The first track, and all others but those that stand in for it."""
     known = [(number, each) for number, each in enumerate(streams) if each.codec_context]
     return [number for number, each in known if number == known[0][0] or not _stands_in(each, known[0][1])]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from earmark.audio.reading import describe
 from earmark.errors import AudioError
-from earmark.sqlite_files import is_database
+from earmark.plumbing.sqlite_files import is_database
 
 AUDIO_SUFFIX = re.compile(
     r"\.(3gpp?|aac|ac3|aif[cf]?|amr|ape|asf|au|avi|caf|flac|flv|m2ts|m4[abv]|mk[av]|mov|mp[234]|mpe?g|mpga|mts|mxf"
@@ -23,7 +23,7 @@ def find_audio(
     """The audio files under each folder, in order of name and without hidden ones. Other paths pass as they are.
 
     A folder that cannot be listed passes too, and so does a broken link to audio, so that reading it reports why.
-    `on_skipped` hears of each file that is no audio by its ending or its content.
+    `on_skipped` gets each file that is no audio by its ending or its content.
     """
     for path in map(Path, paths):
         yield from _walk(path, (), on_skipped) if is_folder(path) else [path]

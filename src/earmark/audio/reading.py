@@ -15,7 +15,7 @@ from earmark.audio.sources import Source, name_of, rereadable
 from earmark.audio.stream import Stream
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError, InputError, LimitError
-from earmark.parallel import checkpoint
+from earmark.plumbing.parallel import checkpoint
 
 _MOST_PARTIES = 8  # more channels than this are an array of microphones
 

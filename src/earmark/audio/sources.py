@@ -10,7 +10,7 @@ from typing import IO
 from earmark.audio.limits import MAX_PIPED_BYTES
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError, LimitError
-from earmark.sqlite_files import is_database
+from earmark.plumbing.sqlite_files import is_database
 
 Encoded = str | os.PathLike[str] | bytes | IO[bytes]
 Source = Encoded | Audio

@@ -8,10 +8,10 @@ from typing import IO
 import soundfile
 
 from earmark.arrays import Floats
-from earmark.atomic import replacing
 from earmark.audio.stream import BLOCK_FRAMES
 from earmark.audio.waveform import Audio
 from earmark.errors import AudioError, LimitError
+from earmark.plumbing.atomic import replacing
 
 Target = str | os.PathLike[str] | IO[bytes]
 

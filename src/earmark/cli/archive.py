@@ -13,7 +13,7 @@ from earmark.cli.output import clock, count, notice, print_json, print_table, sa
 from earmark.errors import InputError
 
 if TYPE_CHECKING:
-    from earmark.archive import Hit, Update
+    from earmark.archive import Changes, Hit
     from earmark.recognizer import Recognizer
 
 _CSV_COLUMNS = ("file", "channel", "start", "end", "llr", "away")
@@ -120,7 +120,7 @@ def _is_sample(who: str, voices: "Recognizer") -> bool:
     return who == options.STDIN or Path(who).is_file() or bool(AUDIO_SUFFIX.fullmatch(Path(who).suffix))
 
 
-def _print_update(update: "Update", path: Path, json: bool) -> None:
+def _print_update(update: "Changes", path: Path, json: bool) -> None:
     for file, error in update.unreadable:
         if json:
             print_json({"file": file, "error": str(error), "code": error.code})

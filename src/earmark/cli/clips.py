@@ -26,7 +26,7 @@ class Described(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
-class Clip(NamedTuple):
+class Input(NamedTuple):
     file: str
     id: str
     part: dict[str, Any]  # channel, start_s and end_s
@@ -38,7 +38,7 @@ class Clip(NamedTuple):
 
 def clips_of(
     files: list[str] | None, manifest: Path | None, channel: int | None, start_s: float | None, end_s: float | None
-) -> list[Clip]:
+) -> list[Input]:
     """Of a corpus with roles, those that are tests."""
     from earmark.corpus import read_corpus
 
@@ -48,12 +48,12 @@ def clips_of(
             "give audio files, or a manifest with --from, not both" if files else "give audio files, or --from"
         )
     if not manifest:
-        return [Clip(file, file, part) for file in options.audio_files(files or [])]
+        return [Input(file, file, part) for file in options.audio_files(files or [])]
     rows = [each for each in read_corpus(manifest, needs_speakers=False) if each.role in (None, "test")]
     if not rows:
         raise InputError(f"{manifest} has no rows with the role 'test'")
     return [
-        Clip(
+        Input(
             str(row.path),
             row.id,
             {key: part[key] if (own := getattr(row, key)) is None else own for key in part},
@@ -64,13 +64,13 @@ def clips_of(
 
 
 def each_clip(
-    clips: Sequence[Clip], work: Callable[[Clip], Outcome], report: Report, task: str
-) -> Iterator[tuple[Clip, Outcome | EarmarkError]]:
+    clips: Sequence[Input], work: Callable[[Input], Outcome], report: Report, task: str
+) -> Iterator[tuple[Input, Outcome | EarmarkError]]:
     """On all cores, in order. A bad clip is reported and stops nothing; a bad store or model stops everything."""
     from earmark.errors import CalibrationError, ModelError, StoreError
-    from earmark.parallel import ordered_map
+    from earmark.plumbing.parallel import ordered_map
 
-    def attempt(clip: Clip) -> Outcome | EarmarkError:
+    def attempt(clip: Input) -> Outcome | EarmarkError:
         try:
             return work(clip)
         except (CalibrationError, ModelError, StoreError):
@@ -91,7 +91,7 @@ def record_of(file: str, outcome: Described | EarmarkError) -> dict[str, Any]:
 
 
 def print_csv(cells: Sequence[object]) -> None:
-    from earmark.outputs import csv_text
+    from earmark.plumbing.csv_text import csv_text
 
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text([cells]).encode(errors="replace"))

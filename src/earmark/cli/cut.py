@@ -44,8 +44,8 @@ def cut(
     """
     from earmark.archive import Hit
     from earmark.archive.search import stretches_of
+    from earmark.audio.overwriting import check_output
     from earmark.audio.writing import check_suffix
-    from earmark.outputs import check_output
     from earmark.timeline import Turn, cutting
 
     words, counts = words or [], {"speakers": speakers, "min_speakers": min_speakers, "max_speakers": max_speakers}

@@ -40,8 +40,8 @@ def embed(
     """
     import numpy as np
 
-    from earmark.atomic import replacing
-    from earmark.outputs import check_output
+    from earmark.audio.overwriting import check_output
+    from earmark.plumbing.atomic import replacing
 
     chosen = options.form_of(form, json) or (_FORM_OF_SUFFIX.get(out.suffix.lower()) if out else "json")
     if not chosen or (chosen == "npy" and not out):

@@ -30,8 +30,8 @@ def enhance(
       earmark enhance car.m4a clean.wav
       earmark enhance car.m4a clean.flac --noise engine.wav --method subtraction
     """
+    from earmark.audio.overwriting import check_output
     from earmark.enhancement import enhance_file
-    from earmark.outputs import check_output
 
     if file == STDIN:
         check_output(out, ["/dev/stdin"], over_audio=True)  # it may be redirected from that very file

@@ -104,8 +104,8 @@ def evaluate(
       earmark evaluate voxceleb/wav --trials veri_test.txt
     """
     from earmark import evaluation
-    from earmark.cluster import check_address
     from earmark.evaluation import report, results
+    from earmark.plumbing.dask_workers import check_address
 
     if scheduler is not None:
         check_address(scheduler)

@@ -34,8 +34,8 @@ def backgrounds(
     corpora: list[Path], target: Path | None = None, other_inputs: Iterable[str | Path | None] = ()
 ) -> list[list["Recording"]]:
     """Each corpus's recordings to train on. A `target` that would overwrite any input is refused."""
+    from earmark.audio.overwriting import check_output
     from earmark.corpus import read_corpus
-    from earmark.outputs import check_output
 
     read = [read_corpus(corpus) for corpus in corpora]
     if target:

@@ -39,12 +39,12 @@ def recipe_subband(
       earmark recipe subband corpus/manifest.csv --noise noise/train --snr 10 --search
     """
     from earmark import evaluation
-    from earmark.cluster import check_address
     from earmark.corpus import read_corpus
     from earmark.evaluation import report, results
     from earmark.evaluation.recipes.subband import tables
     from earmark.evaluation.recipes.subband.experiment import Experiment
     from earmark.evaluation.recipes.subband.search import search_settings
+    from earmark.plumbing.dask_workers import check_address
 
     if scheduler is not None:
         check_address(scheduler)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from earmark.cli import options
-from earmark.cli.clips import Clip, Files, Manifest, clips_of, each_clip, print_csv, record_of
+from earmark.cli.clips import Files, Input, Manifest, clips_of, each_clip, print_csv, record_of
 from earmark.cli.failures import ERROR, NOT_ACCEPTED
 from earmark.cli.output import print_json, print_table, say
 from earmark.errors import EarmarkError, InputError
@@ -51,7 +51,7 @@ def identify(
     with options.open_recognizer(db, engine, model, false_accept) as (voices, report):
         voices.identify_many([], among=among)  # a wrong store or name is one error, and any rebuild gets all cores
 
-        def work(clip: Clip) -> "Result":
+        def work(clip: Input) -> "Result":
             return voices.identify(clip.source(), top=top, among=among, learn=learn, **clip.part)
 
         outcomes = each_clip(clips, work, report, "Identifying")
@@ -91,7 +91,7 @@ def verify(
         if name:
             voices.gallery_for(name)
 
-        def work(clip: Clip) -> "Verification":
+        def work(clip: Input) -> "Verification":
             return voices.verify(clip.speaker, clip.source(), **clip.part)
 
         outcomes = each_clip(clips, work, report, "Verifying")
@@ -136,9 +136,9 @@ def compare(
 
 
 def _print_all(
-    outcomes: Iterable[tuple[Clip, "Result | EarmarkError"]],
+    outcomes: Iterable[tuple[Input, "Result | EarmarkError"]],
     form: str | None,
-    lines: Callable[[Clip, "Result"], Iterator[str]] | None,
+    lines: Callable[[Input, "Result"], Iterator[str]] | None,
     *,
     claimed: bool = False,
 ) -> set[str]:
@@ -166,7 +166,7 @@ def _print_all(
     return decisions
 
 
-def _verdict(clip: Clip, result: "Result") -> Iterator[str]:
+def _verdict(clip: Input, result: "Result") -> Iterator[str]:
     return _conclusion(f"{clip.file} {'is' if result.decision == 'match' else 'as'} {clip.speaker}", result)
 
 
@@ -186,7 +186,7 @@ def _evidence(result: "Result") -> str:
     return "; ".join([*parts, f"{result.engine} engine" + ", your calibration" * (result.calibration == "own")])
 
 
-def _report(clip: Clip, result: "Result") -> Iterator[str]:
+def _report(clip: Input, result: "Result") -> Iterator[str]:
     yield f"{clip.file}: {result.speaker or result.decision} ({_evidence(result)})" + ", learnt" * result.learnt
     if result.advice:
         yield result.advice

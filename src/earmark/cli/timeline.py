@@ -60,8 +60,8 @@ def timeline(
       earmark timeline meeting.mp3 --transcript meeting.srt -o named.txt
       earmark timeline meeting.mp3 --enroll unknown-1=ada --enroll unknown-2=ben
     """
-    from earmark.atomic import write_text
-    from earmark.outputs import check_output
+    from earmark.audio.overwriting import check_output
+    from earmark.plumbing.atomic import write_text
     from earmark.timeline import picture as pictures
     from earmark.timeline.excerpts import own_turns
     from earmark.timeline.reports import Report

@@ -49,10 +49,10 @@ def calibration(
     for name in engine:
         chosen = registry.create(name, model)
         with progress() as report:
-            heard = (
+            simulated = (
                 simulate(chosen, each, noises, clips_each=clips, speakers=speakers, progress=report) for each in usable
             )
-            chosen.calibration = fit([trials for corpus in heard for trials in trials_of(chosen, corpus)])
+            chosen.calibration = fit([trials for corpus in simulated for trials in trials_of(chosen, corpus)])
         _ship(chosen)
 
 
@@ -87,8 +87,8 @@ def gmm_commons(corpora: Corpora, noise: Noise = None, clips: Clips = CLIPS_EACH
 
     plain, usable, noises = GmmEngine(GmmEngine().model), backgrounds(corpora), load_noises(noise)
     with progress() as report:
-        heard = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
-    commons, engine = fit_commons(plain.model, heard)
+        simulated = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
+    commons, engine = fit_commons(plain.model, simulated)
     _save(COMMONS_FILE, commons)
     _ship(engine)
 
@@ -104,10 +104,10 @@ def neural(
     """
     import numpy as np
 
-    from earmark.atomic import replacing
     from earmark.engines.neural import NeuralEngine, whitening_file
     from earmark.network import hub
     from earmark.network.runtime import Network
+    from earmark.plumbing.atomic import replacing
     from earmark.training.neural import fit_neural
     from earmark.training.simulation import simulate
 
@@ -116,8 +116,8 @@ def neural(
     target = out or whitening_file(plain.network)
     usable, noises = backgrounds(corpora, target, [noise, model]), load_noises(noise)
     with progress() as report:
-        heard = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
-    matrix, engine = fit_neural(plain.network, heard)
+        simulated = [simulate(plain, each, noises, clips_each=clips, progress=report) for each in usable]
+    matrix, engine = fit_neural(plain.network, simulated)
     with replacing(target) as file:
         np.save(file, matrix)
     say(f"wrote {target}")
@@ -163,20 +163,18 @@ def restorer(
 
 @app.command()
 def subband(corpora: Corpora, out: Target = None) -> None:
-    """Rebuild the background models of subband and its variants. Then recalibrate with `earmark train calibration`.
+    """Rebuild the background models of subband and its variants. Then recalibrate subband, which serves them all.
 
     Examples:
       earmark train subband an4/manifest.csv speechocean/manifest.csv
     """
-    from earmark.arrays import RATE_HZ
     from earmark.engines.subband.engine import BACKGROUNDS_FILE
     from earmark.training.subband import shipped_arrays
 
     target = out or BACKGROUNDS_FILE
     recordings = list(chain(*backgrounds(corpora, target)))
     with progress() as report:
-        clips = (each.load(rate=RATE_HZ).samples for each in recordings)
-        arrays = shipped_arrays(clips, len(recordings), report)
+        arrays = shipped_arrays(recordings, report)
     _save(target, arrays)
 
 
@@ -200,9 +198,9 @@ def svm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None:
 def _ship(engine: "Engine") -> None:
     from dataclasses import replace
 
-    from earmark.atomic import write_text
     from earmark.calibration import SHIPPED
     from earmark.demo.signature import signature
+    from earmark.plumbing.atomic import write_text
 
     # A network's calibration goes by the network's name.
     target = SHIPPED / f"{engine.network.identity if hasattr(engine, 'network') else engine.name}.json"
@@ -214,7 +212,7 @@ def _ship(engine: "Engine") -> None:
 def _save(target: Path, arrays: "Arrays", *, compressed: bool = False) -> None:
     import numpy as np
 
-    from earmark.atomic import replacing
+    from earmark.plumbing.atomic import replacing
 
     with replacing(target) as file:
         (np.savez_compressed if compressed else np.savez)(file, allow_pickle=False, **arrays)

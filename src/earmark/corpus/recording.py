@@ -22,6 +22,10 @@ class Recording:
     end_s: float | None = None
     channel: int | None = None
 
+    @property
+    def excerpt(self) -> audio.Excerpt:
+        return audio.Excerpt(self.path, self.channel, self.start_s, self.end_s)
+
     def load(self, rate: int | None = None) -> audio.Audio:
         return audio.load(self.path, channel=self.channel, start_s=self.start_s, end_s=self.end_s, rate=rate)
 

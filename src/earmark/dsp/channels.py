@@ -7,9 +7,8 @@ import soxr
 from scipy import signal
 
 from earmark.arrays import Floats
-from earmark.dsp.synthesis import decaying
+from earmark.dsp.synthesis import TELEPHONE_BAND_HZ, decaying
 
-TELEPHONE_BAND_HZ = (300, 3400)
 TELEPHONE_RATE_HZ = 8000
 _MU = 255
 _MU_LAW_STEPS = 127  # on either side of zero, in eight bits
@@ -50,8 +49,8 @@ def reverberate(samples: Floats, response: Floats) -> Floats:
     if not samples.any():
         return samples
     direct = int(np.argmax(np.abs(response)))
-    heard = signal.oaconvolve(samples, response[: direct + len(samples)])[direct : direct + len(samples)]
-    return (heard * (np.linalg.norm(samples) / max(float(np.linalg.norm(heard)), 1e-20))).astype(np.float32)
+    wet = signal.oaconvolve(samples, response[: direct + len(samples)])[direct : direct + len(samples)]
+    return (wet * (np.linalg.norm(samples) / max(float(np.linalg.norm(wet)), 1e-20))).astype(np.float32)
 
 
 def synthetic_room(*, rate_hz: int, reverberation_s: float, direct_db: float, seed: int) -> Floats:

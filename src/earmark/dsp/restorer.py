@@ -10,7 +10,7 @@ import onnxruntime
 
 from earmark.arrays import PARAMETERS, Floats
 from earmark.dsp.filterbank import BINS
-from earmark.inference import open_session
+from earmark.plumbing.inference import open_session
 
 WEIGHTS = PARAMETERS / "restorer.onnx"
 # Below this share of the clip's mean power a bin holds only rounding noise, which differs between file formats.
@@ -51,11 +51,11 @@ def restore(log_mel: Floats) -> Restoration:
     outputs = [np.empty(shape, np.float32) for shape in ((frames, BINS), (frames, BINS), (frames,))]
     for start, stop in pairwise(np.linspace(0, frames, -(-frames // STRETCH_FRAMES) + 1).astype(int)):
         first = max(start - _MARGIN_FRAMES, 0)
-        heard = log_mel[first : stop + _MARGIN_FRAMES]
+        stretch = log_mel[first : stop + _MARGIN_FRAMES]
         if frames > STRETCH_FRAMES:
-            heard = relative_log(np.exp(heard))
-        if len(heard) % 2:
-            heard = np.concatenate([heard, heard[-1:]])
-        for output, part in zip(outputs, _session().run(None, {"heard": heard[None]}), strict=True):
+            stretch = relative_log(np.exp(stretch))
+        if len(stretch) % 2:
+            stretch = np.concatenate([stretch, stretch[-1:]])
+        for output, part in zip(outputs, _session().run(None, {"heard": stretch[None]}), strict=True):
             output[start:stop] = part[0, start - first : stop - first]
     return Restoration(outputs[0], _sigmoid(outputs[1]), _sigmoid(outputs[2]))

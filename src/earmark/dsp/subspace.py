@@ -20,15 +20,14 @@ class ConventionalSubspace:
     order_s: float = 0.016  # M
     hop_s: float = 0.032
     span: int = 3  # frames that each covariance is averaged over
-    beta: float = 0.5
-    noise_margin: float = 3.0  # an eigenvalue is in the signal subspace above this many times the noise's
+    beta: float = 8.0
     whiten: bool = True  # False takes the noise as white, as equation 3 does
 
     def __call__(self, samples: Floats, noise: Floats, rate_hz: int) -> Floats:
         """Enhance mono samples, given a stretch of the noise alone."""
         return klt_filter(
             samples[None],
-            noise[None] * self.noise_margin**0.5,
+            noise[None],
             lambda snr: np.full_like(snr, self.beta),
             order=min(2 * round(self.order_s * rate_hz / 2), _LARGEST_ORDER),
             hop=max(round(self.hop_s * rate_hz), 1),
@@ -45,10 +44,9 @@ class PerceptualSubspace:
     order: int = 6  # M, in coefficients of the band
     hop_s: float = 0.016
     span: int = 7
-    kappa: float = 3.0  # in units of the band's noise variance, so that the recording level does not matter
+    kappa: float = 16.0  # in units of the band's noise variance, so that the recording level does not matter
     snr_unit: Literal["db", "bel", "ratio"] = "bel"
     snr_over: Literal["frame", "clip"] = "frame"
-    noise_margin: float = 2.0
     whiten: bool = True
 
     def attenuation(self, snr: Floats) -> Floats:
@@ -68,7 +66,7 @@ class PerceptualSubspace:
             alike = list(group)
             filtered = klt_filter(
                 np.stack([noisy[band] for band in alike]),
-                np.stack([noises[band] for band in alike]) * self.noise_margin**0.5,
+                np.stack([noises[band] for band in alike]),
                 self.attenuation,
                 order=self.order,
                 hop=max(round(self.hop_s * rate_hz / (1 << level)), 1),

@@ -43,7 +43,7 @@ def pause_noise(samples: Floats, rate_hz: int) -> Floats:
     frames = frames[np.count_nonzero(np.diff(frames), axis=1) > len(window) // 8] * window
     if len(frames) < 2:
         return np.zeros(len(window), samples.dtype)
-    # The mean of log energies hears speech in any band, even under a rumble that holds most of the power.
+    # The mean of log energies shows speech in any band, even under a rumble that holds most of the power.
     edges = np.linspace(0, min(4000 * _PAUSE_FRAME_S, len(window) // 2), _PAUSE_BANDS + 1).astype(int)
     energies = np.add.reduceat(np.abs(np.fft.rfft(frames)) ** 2, edges, axis=1)[:, :-1]
     loudness = np.log(energies + _TINY).mean(axis=1)

@@ -4,7 +4,9 @@ import numpy as np
 import soxr
 
 from earmark.arrays import RATE_HZ, Floats
-from earmark.dsp.filterbank import hz_to_mel
+from earmark.dsp.filterbank import HOP_SAMPLES, hz_to_mel
+
+TELEPHONE_BAND_HZ = (300, 3400)
 
 
 def _fast_size(length: int) -> int:
@@ -19,8 +21,9 @@ def _wander(rng: np.random.Generator, positions: Floats, knots: int) -> Floats:
 def convolve(samples: Floats, response: Floats) -> Floats:
     """Filter, keeping the length."""
     size = _fast_size(len(samples) + len(response))
-    spectrum = np.fft.rfft(samples.astype(np.float32), size) * np.fft.rfft(response.astype(np.float32), size)
-    return np.fft.irfft(spectrum, size)[: len(samples)]
+    # With its default norm, NumPy would work in double precision.
+    first, second = (np.fft.rfft(each.astype(np.float32), size, norm="forward") for each in (samples, response))
+    return np.fft.irfft(first * second, size)[: len(samples)] * np.float32(size) ** 2
 
 
 def at_speed(samples: Floats, speed: float) -> Floats:
@@ -33,6 +36,12 @@ def band_pass(samples: Floats, low_hz: float, high_hz: float, *, taps: int = 97)
     lags = np.arange(taps) - taps // 2
     below_high, below_low = (2 * hz / RATE_HZ * np.sinc(2 * hz / RATE_HZ * lags) for hz in (high_hz, low_hz))
     return convolve(np.pad(samples, (0, taps // 2)), (below_high - below_low) * np.blackman(taps))[taps // 2 :]
+
+
+def band_powers(samples: Floats) -> Floats:
+    """Power in the telephone band for every 10 ms."""
+    banded = band_pass(samples, *TELEPHONE_BAND_HZ)
+    return (banded[: len(banded) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES) ** 2).mean(axis=1) + 1e-20
 
 
 def colouring(rng: np.random.Generator, *, spread_db: float, tilt_db: float = 0) -> Floats:

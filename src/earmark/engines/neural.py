@@ -5,38 +5,35 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.arrays import PARAMETERS, Arrays, Floats, unit
+from earmark.arrays import PARAMETERS, Arrays, Floats, Ints, unit
 from earmark.calibration import Calibration, shipped
 from earmark.clip import ANALYSIS_VERSION, Clip
 from earmark.dsp.activity import moving_sum
 from earmark.dsp.filterbank import mel_power
 from earmark.dsp.restorer import relative_log
-from earmark.engines.base import DECOY_COSINE, SKETCH, PairCache, Scorer
-from earmark.engines.views import COMPRESSED_HZ, DECOY_SPEEDS, RADIO_HZ, TELEPHONE_HZ, View, decoys, degraded_views
-from earmark.fingerprint import digest
+from earmark.engines.base import DECOY_COSINE, EMBEDDING, Capabilities, Scorer
+from earmark.engines.views import DECOY_SPEEDS, View, decoys, degraded_views
 from earmark.network.runtime import Network
+from earmark.plumbing.fingerprint import digest
 from earmark.quality import Quality
 
-_VERSION = 3  # counts changes to the code that alter stored statistics, voiceprints or features
-_CONTEXT_FRAMES = 30  # kept on either side of speech
+_VERSION = 4  # counts changes to the code that alter stored statistics, voiceprints or features
+# Frames kept on either side of speech, by the clip's SNR: in heavy noise the detector misses the edges of words.
+_CONTEXT_SNRS_DB, _CONTEXT_FRAMES = (1, 4), (30, 12)
 _NOISE_GAIN = 0.4  # networks learn on noisy speech: cleaning it harder takes it further from what they know
-VIEWS = (
-    View(-3),
-    View(5, "babble"),
-    View(12, room=True),
-    View(band_hz=COMPRESSED_HZ),
-    View(8, band_hz=TELEPHONE_HZ),
-    View(20, band_hz=RADIO_HZ),
-)
-# A voiceprint holds five prototypes, each a mix of its recordings as they are and under the VIEWS.
+_COMPRESSED_HZ, _NARROW_HZ = (0, 5800), (350, 3200)  # what MP3 keeps at low rates; between telephone and radio
+_VIEWS = (View(0), View(band_hz=_COMPRESSED_HZ), View(20, band_hz=_NARROW_HZ))
+# Each view and each decoy is a pass of the network, so it gets this share of the speech, within these frames.
+_VIEW_SHARE, _VIEW_FRAMES = 0.2, (150, 300)
+_DECOY_SHARE, _DECOY_FRAMES = 0.1, (90, 200)
+# A voiceprint holds four prototypes, each a mix of its recordings as they are and under the views.
 _PROTOTYPES = np.array([
-    [6.0, 1, 1, 1, 1.0, 1.0, 0.5],  # for clear clips
-    [1.3, 1, 1, 1, 0.5, 0.6, 0.5],  # for noisy ones
-    [2.5, 1, 1, 1, 5.0, 1.5, 0.7],  # for compressed ones
-    [1.3, 1, 1, 1, 2.0, 4.0, 2.0],  # for the telephone
-    [1.3, 1, 1, 1, 0.5, 2.0, 4.0],  # for radio
+    [6.0, 1.0, 0.6, 0.6],  # for clear clips
+    [1.5, 1.0, 0.3, 0.4],  # for noisy ones
+    [1.5, 0.5, 2.0, 0.7],  # for compressed ones
+    [1.3, 0.7, 0.8, 2.5],  # for telephone and radio
 ], np.float32)  # fmt: skip
-_BANDWIDTHS_HZ = (RADIO_HZ[1], TELEPHONE_HZ[1], COMPRESSED_HZ[1], 7000)
+_BANDWIDTHS_HZ = (3500, _COMPRESSED_HZ[1], 7000)
 _NOISY_TO_CLEAR_DB = (8, 25)
 
 
@@ -46,30 +43,34 @@ def whitening_file(network: Network) -> Path:
 
 def embed(network: Network, clip: Clip) -> Floats:
     """The unit embedding of a clip's speech, with the bins that noise dominates lowered a little."""
-    frames = clip.log_mel
-    if network.window != "povey" and len(frames):
-        frames = relative_log(mel_power(clip.samples, window=network.window))
-    frames = frames + np.log(_NOISE_GAIN + (1 - _NOISE_GAIN) * clip.speech_share)
-    if clip.speech.any():
-        frames = frames[moving_sum(clip.speech, 2 * _CONTEXT_FRAMES + 1) > 0]
-    return unit(network.embed(frames))
+    frames = clip.log_mel if network.window == "povey" else _log_mel(network, clip.samples)
+    kept = _around_speech(clip)
+    return unit(network.embed(frames[kept] + np.log(_NOISE_GAIN + (1 - _NOISE_GAIN) * clip.speech_share[kept])))
+
+
+def _log_mel(network: Network, samples: Floats) -> Floats:
+    power = mel_power(samples, window=network.window)
+    return relative_log(power) if len(power) else power
+
+
+def _around_speech(clip: Clip) -> Ints:
+    """All frames, where none is speech."""
+    if not clip.speech.any():
+        return np.arange(len(clip.speech))
+    context = int(np.interp(clip.quality.snr_db, _CONTEXT_SNRS_DB, _CONTEXT_FRAMES))
+    return np.flatnonzero(moving_sum(clip.speech, 2 * context + 1))
 
 
 def _blend(quality: Quality) -> Floats:
     """How much each prototype counts for a clip."""
     clear = np.interp(quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1))
-    radio, telephone, compressed, wide = (np.interp(quality.bandwidth_hz, _BANDWIDTHS_HZ, each) for each in np.eye(4))
-    return np.array([clear * wide, (1 - clear) * wide, compressed, telephone, radio], np.float32)
-
-
-def _worth(quality: Quality) -> float:
-    """How much a recording counts in a voiceprint. One long recording never outweighs several shorter ones."""
-    return (quality.speech_s + 0.1) / (quality.speech_s + 2) * float(np.interp(quality.snr_db, (-10, 15), (0.1, 1)))
+    narrow, compressed, wide = (np.interp(quality.bandwidth_hz, _BANDWIDTHS_HZ, each) for each in np.eye(3))
+    return np.array([clear * wide, (1 - clear) * wide, compressed, narrow], np.float32)
 
 
 class NeuralEngine:
     name = "neural"
-    max_speakers: int | None = None
+    capabilities = Capabilities(embeds=True)
 
     def __init__(
         self, network: Network, whitening: Floats | None = None, calibration: Calibration | None = None
@@ -88,27 +89,44 @@ class NeuralEngine:
         return unit(embeddings if self._whitening is None else embeddings @ self._whitening)
 
     def features(self, clip: Clip) -> Arrays:
-        return {SKETCH: self.whiten(embed(self.network, clip)), "blend": _blend(clip.quality)}
+        return self._features(embed(self.network, clip), clip.quality)
+
+    def _features(self, embedding: Floats, quality: Quality) -> Arrays:
+        return {EMBEDDING: self.whiten(embedding), "blend": _blend(quality)}
 
     def pool(self, features: Sequence[Arrays], speech_s: Floats) -> Arrays:
-        sketch, blend = (np.average([each[name] for each in features], 0, speech_s) for name in (SKETCH, "blend"))
-        return {SKETCH: unit(sketch), "blend": blend}
+        embedding, blend = (np.average([each[name] for each in features], 0, speech_s) for name in (EMBEDDING, "blend"))
+        return {EMBEDDING: unit(embedding), "blend": blend}
 
     def worth(self, quality: Quality) -> float:
-        return _worth(quality)
+        """One long recording never outweighs several shorter ones."""
+        return (quality.speech_s + 0.1) / (quality.speech_s + 2) * float(np.interp(quality.snr_db, (-10, 15), (0.1, 1)))
 
     def statistics(self, clip: Clip) -> Arrays:
-        count = 1 + len(VIEWS) + len(DECOY_SPEEDS)
-        copies = [clip, *degraded_views(clip, VIEWS), *decoys(clip)] if clip.quality.has_speech else [clip]
-        embeddings = _worth(clip.quality) * np.array([embed(self.network, each) for each in copies])
-        views, others = np.split(np.broadcast_to(embeddings, (count, embeddings.shape[1])), [1 + len(VIEWS)])
-        return {"prototypes": _PROTOTYPES @ views, "decoys": others}
+        return self.features_and_statistics(clip)[1]
+
+    def features_and_statistics(self, clip: Clip) -> tuple[Arrays, Arrays]:
+        embeddings = np.tile(embed(self.network, clip), (1 + len(_VIEWS) + len(DECOY_SPEEDS), 1))
+        if clip.quality.has_speech:
+            kept = _around_speech(clip)
+            speech = clip.selection(kept, clip.speech[kept])
+            copies = (
+                *degraded_views(speech, _VIEWS, int(np.clip(_VIEW_SHARE * len(kept), *_VIEW_FRAMES))),
+                *decoys(speech, int(np.clip(_DECOY_SHARE * len(kept), *_DECOY_FRAMES))),
+            )
+            embeddings[1:] = [unit(self.network.embed(_log_mel(self.network, each))) for each in copies]
+        views, others = np.split(self.worth(clip.quality) * embeddings, [1 + len(_VIEWS)])
+        return self._features(embeddings[0], clip.quality), {"prototypes": _PROTOTYPES @ views, "decoys": others}
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
         sums: Arrays = {name: np.array([each[name] for each in statistics]).sum(axis=0) for name in statistics[0]}
         prototypes, (lower, higher) = self.whiten(sums["prototypes"]), unit(sums["decoys"])
-        return {SKETCH: unit(prototypes.sum(axis=0)), "prototypes": prototypes, DECOY_COSINE: np.array(lower @ higher)}
+        return {
+            EMBEDDING: unit(prototypes.sum(axis=0)),
+            "prototypes": prototypes,
+            DECOY_COSINE: np.array(lower @ higher),
+        }
 
-    def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
+    def scorer(self, voiceprints: Sequence[Arrays]) -> Scorer:
         gallery = np.array([each["prototypes"].ravel() for each in voiceprints])
-        return lambda clips: np.array([np.outer(each["blend"], each[SKETCH]).ravel() for each in clips]) @ gallery.T
+        return lambda clips: np.array([np.outer(each["blend"], each[EMBEDDING]).ravel() for each in clips]) @ gallery.T

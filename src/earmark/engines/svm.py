@@ -13,9 +13,9 @@ from earmark.clip import ANALYSIS_VERSION, Clip
 from earmark.dsp.cepstra import mfcc
 from earmark.dsp.piecewise import enhance_samples
 from earmark.dsp.subspace import PerceptualSubspace
-from earmark.engines.base import PairCache, Scorer
-from earmark.fingerprint import digest
-from earmark.parallel import ordered_map
+from earmark.engines.base import Capabilities, PairCache, Scorer
+from earmark.plumbing.fingerprint import digest
+from earmark.plumbing.parallel import ordered_map
 from earmark.stats import svm
 
 PAPER_RATE_HZ = 8000
@@ -91,7 +91,7 @@ class SvmEngine:
     """
 
     name = "svm"
-    max_speakers: int | None = MAX_SPEAKERS
+    capabilities = Capabilities(compares_pairs=True, max_speakers=MAX_SPEAKERS)
 
     def __init__(self) -> None:
         with np.load(BACKGROUND_FILE) as file:

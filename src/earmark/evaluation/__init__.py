@@ -1,13 +1,13 @@
 """Measure systems on a corpus: split it, degrade its test speech, score, summarise."""
 
-from earmark.evaluation.degradation import Condition, conditions, hear
+from earmark.evaluation.degradation import Condition, conditions, load_samples
 from earmark.evaluation.figures import Estimate, Row, summarise
 from earmark.evaluation.results import write_results
 from earmark.evaluation.scoring import Scores, run
 from earmark.evaluation.split import Split, make_split
 from earmark.evaluation.systems import EngineFamily, Family, Outcome, Take
 from earmark.evaluation.trials import trial_split
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 
 __all__ = [
     "Condition",
@@ -21,7 +21,7 @@ __all__ = [
     "Take",
     "conditions",
     "digest",
-    "hear",
+    "load_samples",
     "make_split",
     "run",
     "summarise",

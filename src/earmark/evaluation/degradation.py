@@ -14,7 +14,7 @@ from earmark.corpus import Recording
 from earmark.dsp import channels
 from earmark.dsp.mixing import Level, add_noise
 from earmark.errors import InputError
-from earmark.fingerprint import digest, stamp
+from earmark.plumbing.fingerprint import digest, stamp
 
 CLEAN = "clean"
 NOISE_LIMIT_S = 180  # of each noise recording; the rest is not read
@@ -97,7 +97,7 @@ def conditions(
     return made
 
 
-def hear(recording: Recording, *, line: bool = False) -> Floats:
+def load_samples(recording: Recording, *, line: bool = False) -> Floats:
     """A recording's samples at 16 kHz; with `line`, as they come out of a telephone."""
     samples = recording.load(rate=RATE_HZ).samples
     return channels.telephone(samples, rate_hz=RATE_HZ) if line else samples

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from earmark.atomic import write_text
-from earmark.outputs import csv_text
+from earmark.plumbing.atomic import write_text
+from earmark.plumbing.csv_text import csv_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from earmark.atomic import replacing, write_text
 from earmark.errors import InputError
 from earmark.evaluation import ledger
 from earmark.evaluation.figures import CONFIDENCE, MEAN, MEASURES, Estimate, Measure, Row
@@ -16,6 +15,7 @@ from earmark.evaluation.plots import draw_against_snr, draw_det
 from earmark.evaluation.report import Plot, Table, write_report
 from earmark.evaluation.scoring import Scores
 from earmark.evaluation.split import Split
+from earmark.plumbing.atomic import replacing, write_text
 
 REPORT, CSV, JSON, SCORES = "report.html", "results.csv", "results.json", "scores"
 _KEY = "trials"

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark.arrays import Floats, Ints
-from earmark.cluster import Mapper, workers
 from earmark.corpus import Recording
 from earmark.errors import InputError
 from earmark.evaluation.degradation import Condition
@@ -17,7 +16,8 @@ from earmark.evaluation.ledger import Ledger
 from earmark.evaluation.split import Split
 from earmark.evaluation.systems import Family
 from earmark.evaluation.tasks import Enrol, EnrolJob, Enrolments, Test, TestJob
-from earmark.fingerprint import digest, stamp
+from earmark.plumbing.dask_workers import Mapper, workers
+from earmark.plumbing.fingerprint import digest, stamp
 from earmark.results import Progress, no_progress
 
 Item = TypeVar("Item")

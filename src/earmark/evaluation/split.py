@@ -10,7 +10,7 @@ from earmark.arrays import Ints, Mask
 from earmark.corpus import Recording, by_speaker
 from earmark.corpus.text import composed
 from earmark.errors import InputError
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 
 ENROL_FILES = 5  # where the corpus does not say
 STRANGER_SHARE = 0.2

@@ -12,10 +12,10 @@ import earmark
 from earmark.arrays import Arrays, Floats, Ints
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
 from earmark.clip import Clip, analyse
-from earmark.cluster import PortableEngine
-from earmark.engines.base import Engine
-from earmark.fingerprint import digest
-from earmark.gallery import Gallery, Profile, checked_rate, measure
+from earmark.engines.base import Engine, Profile, capabilities_of
+from earmark.engines.portable import PortableEngine
+from earmark.gallery import Gallery, checked_rate, measure
+from earmark.plumbing.fingerprint import digest
 from earmark.store import Store
 from earmark.store.calibrations import OwnCalibration, outdated_notice
 from earmark.store.encoding import decode_profile, encode_profile
@@ -97,7 +97,7 @@ class EngineFamily:
     def features(self, take: Take) -> Profile | None:
         if not take.clip.quality.has_speech:
             return None
-        key = getattr(self._engine, "features_key", self._engine.key)  # variants of one engine may share a front end
+        key = capabilities_of(self._engine).features_key or self._engine.key
         return Profile(take.once(key, lambda: self._engine.features(take.clip)), take.clip.quality)
 
     def scorer(self, enrolment: Mapping[str, Sequence[Arrays]]) -> FamilyScorer:
@@ -106,14 +106,14 @@ class EngineFamily:
         return lambda clips: {self.systems[0]: self._outcome(gallery, clips)}
 
     def _outcome(self, gallery: Gallery, clips: Sequence[Profile | None]) -> Outcome:
-        heard = {row: clip for row, clip in enumerate(clips) if clip is not None}
-        features, qualities = [each.arrays for each in heard.values()], [each.quality for each in heard.values()]
+        spoken = {row: clip for row, clip in enumerate(clips) if clip is not None}
+        features, qualities = [each.arrays for each in spoken.values()], [each.quality for each in spoken.values()]
         scores, named = np.full((len(clips), len(gallery.names)), -np.inf), np.full(len(clips), -1)
         if not (self.own_calibration or self._engine.calibration):
-            scores[list(heard)] = gallery.scores(features)
+            scores[list(spoken)] = gallery.scores(features)
             return Outcome(scores)
-        scores[list(heard)] = gallery.llr(features, qualities)
-        for row, clip in heard.items():
+        scores[list(spoken)] = gallery.llr(features, qualities)
+        for row, clip in spoken.items():
             if gallery.decide(scores[row], clip.quality, top=1, false_accept=self._false_accept).decision == "match":
                 named[row] = scores[row].argmax()
         return Outcome(scores, named)

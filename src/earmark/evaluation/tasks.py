@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.arrays import Arrays
 from earmark.corpus import Recording
-from earmark.evaluation.degradation import Condition, hear
+from earmark.evaluation.degradation import Condition, load_samples
 from earmark.evaluation.ledger import SCORE_TYPE, ScoreRow, StatisticsRow
 from earmark.evaluation.systems import Family, FamilyScorer, Take
 from earmark.store.encoding import encode_arrays
@@ -38,7 +38,7 @@ class Enrol:
     line: bool
 
     def __call__(self, job: EnrolJob) -> list[StatisticsRow]:
-        take = Take(hear(job.recording, line=self.line))
+        take = Take(load_samples(job.recording, line=self.line))
         return [(key, encode_arrays(self.families[family].statistics(take))) for family, key in job.keys.items()]
 
 
@@ -57,7 +57,7 @@ class Test:
         return Test, (self.families, self.conditions, self.line, self.enrolments)
 
     def __call__(self, job: TestJob) -> list[ScoreRow]:
-        samples = hear(job.recording, line=self.line)
+        samples = load_samples(job.recording, line=self.line)
         features: dict[int, dict[str, Any]] = {}
         for position, condition in enumerate(self.conditions):
             if wanted := {family: cell for (family, at), cell in job.cells.items() if at == position}:

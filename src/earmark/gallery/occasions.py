@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import Floats, Ints
-from earmark.engines.base import Engine, WeighingEngine
+from earmark.engines.base import EmbeddingEngine, Engine, Profile
 from earmark.gallery.scoring import combine
-from earmark.store import Profile, StoredRecording
+from earmark.store import StoredRecording
 
 OCCASION_S = 3 * 3600  # recordings that were added within this time of an occasion's first belong to it
 _HALF_FULL = 1.0  # an occasion with this much worth counts half of what any can
@@ -47,7 +47,7 @@ def weights_of(held: Sequence[Held], worths: Floats) -> Floats:
 
 def voiceprint_of(engine: Engine, held: Sequence[Held]) -> Profile:
     """An engine that cannot weigh recordings gets the enrolled ones, as they are."""
-    if not isinstance(engine, WeighingEngine):
+    if not isinstance(engine, EmbeddingEngine):
         return combine(engine, [each.statistics for each in held if not each.is_learnt])
     weights = weights_of(held, np.array([engine.worth(each.statistics.quality) for each in held]))
     weighed = [

@@ -2,19 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from earmark.arrays import Arrays, Floats
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, chances, clip_terms, speaker_terms
 from earmark.clip import Clip
-from earmark.engines.base import DECOY_COSINE, SKETCH, Engine, PairCache, PoolingEngine
+from earmark.engines.base import (
+    DECOY_COSINE,
+    EMBEDDING,
+    EmbeddingEngine,
+    Engine,
+    PairCache,
+    PairwiseEngine,
+    Profile,
+    capabilities_of,
+)
 from earmark.errors import CalibrationError, InputError, LimitError, NotFoundError
 from earmark.gallery.reasons import advice_for, caveat_for, is_tie, reason_for
 from earmark.quality import Quality, pooled
 from earmark.results import Candidate, Result, Verification
-from earmark.store import Profile
 
 DEFAULT_TOP = 5
 MIN_FALSE_ACCEPT = 1e-12
@@ -25,15 +34,21 @@ def measure(engine: Engine, clip: Clip) -> Profile:
     return Profile(engine.statistics(clip), clip.quality)
 
 
+def features_and_statistics(engine: Engine, clip: Clip) -> tuple[Arrays, Arrays]:
+    if isinstance(engine, EmbeddingEngine):
+        return engine.features_and_statistics(clip)
+    return engine.features(clip), engine.statistics(clip)
+
+
 def combine(engine: Engine, statistics: Sequence[Profile]) -> Profile:
     """A speaker's voiceprint, from the statistics of their recordings. Silent ones count only if all are."""
-    heard = [each for each in statistics if each.quality.has_speech] or statistics
-    return Profile(engine.voiceprint([each.arrays for each in heard]), pooled([each.quality for each in heard]))
+    spoken = [each for each in statistics if each.quality.has_speech] or statistics
+    return Profile(engine.voiceprint([each.arrays for each in spoken]), pooled([each.quality for each in spoken]))
 
 
 def pool(engine: Engine, clips: Sequence[Profile]) -> Profile:
     """The features of several clips of one voice as those of one. An engine that cannot pool gets the longest."""
-    if len(clips) == 1 or not isinstance(engine, PoolingEngine):
+    if len(clips) == 1 or not isinstance(engine, EmbeddingEngine):
         return max(clips, key=lambda each: each.quality.speech_s)
     speech_s = np.array([each.quality.speech_s for each in clips])
     return Profile(engine.pool([each.arrays for each in clips], speech_s), pooled([each.quality for each in clips]))
@@ -55,10 +70,8 @@ def checked_rate(false_accept: float) -> float:
 
 
 def check_size(engine: Engine, speakers: int) -> None:
-    if engine.max_speakers is not None and speakers > engine.max_speakers:
-        raise LimitError(
-            f"the {engine.name} engine takes at most {engine.max_speakers} speakers, and there are {speakers}"
-        )
+    if (most := capabilities_of(engine).max_speakers) is not None and speakers > most:
+        raise LimitError(f"the {engine.name} engine takes at most {most} speakers, and there are {speakers}")
 
 
 class Bystanders(NamedTuple):
@@ -87,14 +100,15 @@ class Gallery:
         check_size(engine, len(names))
         self.engine = engine
         self.names = tuple(names)
-        self.sketches = tuple(each.arrays.get(SKETCH) for each in voiceprints)
+        self.embeddings = tuple(each.arrays.get(EMBEDDING) for each in voiceprints)
         self.enrolments = tuple(each.quality for each in voiceprints)
         self._calibration = calibration or engine.calibration
         scored, sample = [*voiceprints, *bystanders.voiceprints], len(bystanders.voiceprints)
         self.terms = terms_of(scored)
         self._people = np.repeat([1, bystanders.people / max(sample, 1)], [len(voiceprints), sample])
         self._people *= [each.quality.has_speech for each in scored]
-        self._scorer = engine.scorer([each.arrays for each in scored], pairs) if voiceprints else None
+        prepare = engine.scorer if pairs is None else partial(cast(PairwiseEngine, engine).scorer, pairs=pairs)
+        self._scorer = prepare([each.arrays for each in scored]) if voiceprints else None
 
     @staticmethod
     def from_statistics(

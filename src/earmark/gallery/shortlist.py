@@ -1,4 +1,4 @@
-"""A gallery too large to score whole: sketches pick a few speakers, and only those are loaded and scored."""
+"""A gallery too large to score whole: embeddings pick a few speakers, and only those are loaded and scored."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from earmark.arrays import Arrays, Floats
 from earmark.calibration import Calibration
-from earmark.engines.base import SKETCH, Engine
+from earmark.engines.base import EMBEDDING, Engine, Profile
 from earmark.gallery.scoring import Bystanders, Gallery, terms_of
 from earmark.quality import Quality
-from earmark.store import Profile
 
 SHORTLIST = 50
 SAMPLE = 100  # these stand for everyone off the shortlist
-_BLOCK_ROWS = 512  # widened to floats a block at a time, sketches stay in the processor's cache
+_BLOCK_ROWS = 512  # widened to floats a block at a time, embeddings stay in the processor's cache
 
 # Positions in the gallery -> the voiceprints of those that still exist.
 Fetch = Callable[[list[int]], dict[int, Profile]]
@@ -28,13 +27,13 @@ class ShortlistGallery(Gallery):
         self,
         engine: Engine,
         names: Sequence[str],
-        sketches: NDArray[np.int8],
+        embeddings: NDArray[np.int8],
         fetch: Fetch,
         *,
         calibration: Calibration | None = None,
     ) -> None:
         super().__init__(engine, names, (), calibration=calibration)
-        self._sketches = sketches
+        self._embeddings = embeddings
         self._fetch = fetch
 
     def scores(self, features: Sequence[Arrays]) -> Floats:
@@ -64,11 +63,11 @@ class ShortlistGallery(Gallery):
         return self._fetch(np.unique(np.linspace(0, len(self.names) - 1, SAMPLE).astype(int)).tolist())
 
     def _shortlist(self, features: Arrays, size: int) -> tuple[list[int], Gallery]:
-        sketch = features[SKETCH].astype(np.float32)
+        embedding = features[EMBEDDING].astype(np.float32)
         likeness = np.empty(len(self.names), np.float32)
         for start in range(0, len(likeness), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            np.dot(self._sketches[block].astype(np.float32), sketch, out=likeness[block])
+            np.dot(self._embeddings[block].astype(np.float32), embedding, out=likeness[block])
         size = min(size, len(likeness))
         voiceprints = self._fetch(sorted(np.argpartition(likeness, -size)[-size:].tolist()))
         names = [self.names[column] for column in voiceprints]

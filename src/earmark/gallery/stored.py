@@ -10,19 +10,19 @@ from earmark.arrays import RATE_HZ
 from earmark.audio import load
 from earmark.calibration import Calibration
 from earmark.clip import analyse
-from earmark.engines.base import Engine
+from earmark.engines.base import Engine, Profile, capabilities_of
 from earmark.errors import NotFoundError, StoreError
 from earmark.gallery.occasions import Held, voiceprint_of
 from earmark.gallery.scoring import Bystanders, Gallery, check_size, measure
 from earmark.gallery.shortlist import ShortlistGallery
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress, no_progress
-from earmark.store import EngineCache, Profile, Store, StoredRecording
-from earmark.store.cache import CachedVoiceprint, sketch_of
+from earmark.store import EngineCache, Store, StoredRecording
+from earmark.store.cache import CachedVoiceprint, embedding_of
 from earmark.store.names import canonical
 
 ANALYSED_S = 180  # of one recording: more adds nothing to a voiceprint, and takes memory
-EXHAUSTIVE_SPEAKERS = 1000  # larger galleries are shortlisted, if the engine gives sketches
+EXHAUSTIVE_SPEAKERS = 1000  # larger galleries are shortlisted, if the engine gives embeddings
 
 
 class StoredVoiceprints:
@@ -38,13 +38,15 @@ class StoredVoiceprints:
         roster = self.cache.roster()
         check_size(self.engine, len(roster))
         unsaved: dict[int, CachedVoiceprint] = {}
-        if outdated := [speaker_id for speaker_id, _, sketch in roster if sketch is None]:
-            sketches = {}
+        if outdated := [speaker_id for speaker_id, _, embedding in roster if embedding is None]:
+            embeddings = {}
             for speaker_id, voiceprint in self._rebuild(outdated):
-                sketches[speaker_id] = sketch_of(voiceprint.profile)
+                embeddings[speaker_id] = embedding_of(voiceprint.profile)
                 if voiceprint.id is None:
                     unsaved[speaker_id] = voiceprint
-            roster = [(speaker_id, name, sketches.get(speaker_id, sketch)) for speaker_id, name, sketch in roster]
+            roster = [
+                (speaker_id, name, embeddings.get(speaker_id, embedding)) for speaker_id, name, embedding in roster
+            ]
             roster = [row for row in roster if row[2] is not None]
         ids, names = [row[0] for row in roster], [row[1] for row in roster]
 
@@ -93,6 +95,8 @@ class StoredVoiceprints:
 
     def _whole(self, names: list[str], voiceprints: list[CachedVoiceprint], calibration: Calibration | None) -> Gallery:
         ids, profiles = [each.id for each in voiceprints], [each.profile for each in voiceprints]
+        if not capabilities_of(self.engine).compares_pairs:
+            return Gallery(self.engine, names, profiles, calibration=calibration)
         pairs = self.cache.pairs(ids)
         known = set(pairs)
         gallery = Gallery(self.engine, names, profiles, calibration=calibration, pairs=pairs)

@@ -9,9 +9,9 @@ import numpy as np
 import onnxruntime
 
 from earmark.arrays import Arrays
-from earmark.atomic import replacing
 from earmark.errors import InputError
 from earmark.network.hub import cache_folder
+from earmark.plumbing.atomic import replacing
 
 PREPARATION_VERSION = 2  # raise it with any change to what is prepared
 

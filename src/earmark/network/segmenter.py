@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.inference import open_session
 from earmark.network import cache, hub
+from earmark.plumbing.inference import open_session
 
 FRAME_SAMPLES, HOP_SAMPLES = 991, 270
 WINDOW_FRAMES = 589

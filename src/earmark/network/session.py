@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.inference import open_session
+from earmark.plumbing.inference import open_session
 
 
 class Session:

@@ -1,4 +1,4 @@
-"""A caller who may only recognise hears of the person who was recognised, and of nobody else."""
+"""A caller who may only recognise learns of the person who was recognised, and of nobody else."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

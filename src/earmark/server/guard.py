@@ -7,8 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from earmark.addresses import is_loopback
 from earmark.errors import InputError
+from earmark.plumbing.addresses import is_loopback
 from earmark.server.failures import Refused, response_to
 
 MIN_TOKEN_LENGTH = 16

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form
 
-from earmark.excerpt import Excerpt
 from earmark.gallery import DEFAULT_TOP
 from earmark.results import Result
 from earmark.server import schemas
@@ -44,7 +43,7 @@ async def identify(
     def work() -> Result:
         clip = parties_of(audio, service.limits.clip_s, channel, start_s, end_s)
         result = service.voices.identify(clip, top=top, false_accept=false_accept, among=among, learn=learn)
-        return Excerpt(clip, channel, start_s).placed(result, clip.duration_s)
+        return result.placed(channel, start_s, clip.duration_s)
 
     with suggesting_names(job.request.scope):
         return {"file": label_of(audio)} | _answer(job, "identify", await job.run(work))
@@ -66,7 +65,7 @@ async def verify(
     def work() -> Result:
         clip = parties_of(audio, service.limits.clip_s, channel, start_s, end_s)
         result = service.voices.verify(speaker, clip, false_accept=false_accept)
-        return Excerpt(clip, channel, start_s).placed(result, clip.duration_s)
+        return result.placed(channel, start_s, clip.duration_s)
 
     with suggesting_names(job.request.scope):
         return {"file": label_of(audio), "claimed": speaker} | _answer(job, "verify", await job.run(work))

@@ -1,19 +1,35 @@
-"""The JSON shapes, for the OpenAPI description. A field that the results gain must be added here, or tests fail."""
+"""The JSON shapes, for the OpenAPI description: those of the library's results, and the service's own."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from earmark.results import Decision, Origin, Reason
+import earmark
+from earmark.server.derivation import Shape, shape_of
+from earmark.store import StoredRecording
 
+_MAYBE_CHANNEL = (int | None, None)
 
-class Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+Refusal: Any = shape_of(earmark.Refusal, error=str)
+Quality: Any = shape_of(earmark.Quality, bandwidth_hz=int)
+Candidate: Any = shape_of(earmark.Candidate)
+Identification: Any = shape_of(earmark.Result, "Identification", file=str, candidates=list[Candidate], quality=Quality)
+Embedding: Any = shape_of(earmark.Embedding, without=["vector"], file=str, embedding=list[float], quality=Quality)
+Turn: Any = shape_of(earmark.Turn, without=["known", "doubled"], channel=_MAYBE_CHANNEL)
+Talk: Any = shape_of(earmark.Talk)
+Speaker: Any = shape_of(earmark.Speaker, without=["name"], speaker=str)
+Recording: Any = shape_of(StoredRecording, "Recording", quality=Quality)
+Enrolment: Any = shape_of(
+    earmark.Enrolment,
+    refused=Annotated[list[Refusal], "Samples of a discovered voice that were left out."],
+    advice=Annotated[str | None, "How much more speech would help, where there is little."],
+)
 
-
-class Refusal(Shape):
-    file: str
-    error: str
+_TIMELINE_ID = Annotated[str, "The file's id, for the routes under /timelines."]
+_STRETCH: dict[str, Any] = {"timeline": _TIMELINE_ID, "channel": _MAYBE_CHANNEL, "away": (bool, False)}
+Hit: Any = shape_of(earmark.Hit, **_STRETCH)
+Sample: Any = shape_of(earmark.Hit, "Sample", without=["llr"], **_STRETCH)
+Voice: Any = shape_of(earmark.Voice, sample=Sample)
 
 
 class Failure(Shape):
@@ -28,39 +44,6 @@ class Health(Shape):
     version: str
 
 
-class Quality(Shape):
-    speech_s: float
-    snr_db: float
-    bandwidth_hz: int
-    clipping: float = Field(description="The share of samples at the rails.")
-    several_voices: bool | None = Field(description="Null for a recording that an earlier release enrolled.")
-
-
-class Candidate(Shape):
-    speaker: str
-    llr: float
-
-
-class Identification(Shape):
-    file: str
-    decision: Decision
-    speaker: str | None = Field(description="Null unless the decision is a match.")
-    llr: float | None = Field(description="The best candidate's calibrated natural-log likelihood ratio.")
-    threshold: float | None = Field(description="The llr that a match needed.")
-    reason: Reason | None = Field(description="Why it is no match. Stable, for programs.")
-    advice: str | None = Field(
-        description="The reason in plain words, with the next step; or what a match does not tell."
-    )
-    engine: str
-    calibration: Origin | None = Field(description="Which one gave the llrs: earmark's, or the store's own.")
-    candidates: list[Candidate]
-    quality: Quality
-    channel: int | None = Field(description="The one that was asked for or that decided; null for their mix.")
-    start: float | None = Field(description="With `end`, the seconds of the file that were used.")
-    end: float | None
-    learnt: bool = Field(description="The clip joined the speaker's voiceprint.")
-
-
 class Verification(Identification):
     accepted: bool
 
@@ -69,31 +52,8 @@ class Claim(Verification):
     claimed: str
 
 
-class Embedding(Shape):
-    file: str
-    embedding: list[float]
-    model: str = Field(description="Vectors can be compared only if this is the same.")
-    quality: Quality
-
-
 class Comparison(Verification):
     reference: str
-
-
-class Turn(Shape):
-    start: float
-    end: float
-    speaker: str = Field(description="An enrolled name, or unknown-N for the recording's Nth voice.")
-    llr: float | None
-    channel: int | None = None
-
-
-class Talk(Shape):
-    speaker: str
-    speech_s: float
-    share: float
-    turns: int
-    interruptions: int
 
 
 class Timeline(Shape):
@@ -127,25 +87,6 @@ class Appearance(Place):
     speech_s: float
 
 
-class Sample(Place):
-    start: float
-    end: float
-    channel: int | None = None
-    away: bool = False
-
-
-class Hit(Sample):
-    llr: float | None
-
-
-class Voice(Shape):
-    voice: str
-    speaker: str | None
-    files: int
-    speech_s: float
-    sample: Sample
-
-
 class Waveform(Shape):
     duration_s: float
     peaks: list[float] = Field(description="Of equal stretches, relative to the highest.")
@@ -154,29 +95,6 @@ class Waveform(Shape):
 class Spectrogram(Shape):
     duration_s: float
     levels_db: list[list[int]] = Field(description="Equal stretches by 80 mel bands from 20 Hz to 8 kHz.")
-
-
-class Speaker(Shape):
-    speaker: str
-    recordings: int
-    speech_s: float
-
-
-class Enrolment(Speaker):
-    added: int
-    repeated: int = Field(description="Recordings that the speaker had already.")
-    refused: list[Refusal] = Field(description="Samples of a discovered voice that were left out.")
-    advice: str | None = Field(description="How much more speech would help, where there is little.")
-
-
-class Recording(Shape):
-    id: int
-    speaker: str
-    file: str
-    added: str
-    learnt: bool = Field(description="From use, not enrolled.")
-    duration_s: float
-    quality: Quality
 
 
 class NewName(Shape):

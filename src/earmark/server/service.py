@@ -10,7 +10,7 @@ from fastapi import Depends, FastAPI
 from starlette.requests import HTTPConnection
 
 from earmark.archive import Archive
-from earmark.parallel import stoppable, worker_pool
+from earmark.plumbing.parallel import stoppable, worker_pool
 from earmark.recognizer import PathLike, Recognizer
 from earmark.server.failures import Refused
 from earmark.server.limits import Limits

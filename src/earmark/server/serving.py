@@ -5,8 +5,8 @@ import socket
 
 import uvicorn
 
-from earmark.addresses import is_loopback
 from earmark.errors import CalibrationError, InputError
+from earmark.plumbing.addresses import is_loopback
 from earmark.recognizer import PathLike, Recognizer
 from earmark.server.app import create_app
 from earmark.server.connections import impatient_protocol

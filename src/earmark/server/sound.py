@@ -9,17 +9,17 @@ from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from earmark import enhancement
 from earmark.arrays import RATE_HZ, Floats
-from earmark.audio import MAX_RECORDING_S, Audio, Source, blocks, write
+from earmark.audio import MAX_RECORDING_S, Audio, Excerpt, Source, blocks, write
 from earmark.dsp import synthesis
 from earmark.dsp.filterbank import mel_power
 from earmark.dsp.mixing import add_noise
 from earmark.errors import AudioError
-from earmark.excerpt import Excerpt
 from earmark.results import quality_dict
 from earmark.server import schemas
 from earmark.server.service import Current
 from earmark.server.uploads import Channel, OptionalFile, Upload, clip_of, file_of, limit_for, parties_of
 from earmark.server.work import CurrentWork
+from earmark.timeline.examination import examine
 
 PICTURE_COLUMNS = 1200
 PEAK = 0.95
@@ -83,7 +83,9 @@ async def mix(
 async def quality(service: Current, job: CurrentWork, audio: Upload, channel: Channel = None) -> dict[str, Any]:
     """How much speech a clip holds and how good it is, as enrolment would measure it."""
     examined = await job.run(
-        lambda: Excerpt(parties_of(audio, service.limits.clip_s, channel)).examine(service.voices.engine)
+        lambda: examine(
+            service.voices.engine, *Excerpt(parties_of(audio, service.limits.clip_s, channel)).load(RATE_HZ)
+        )
     )
     return quality_dict(examined.clip.quality)
 

@@ -1,7 +1,6 @@
 """One SQLite file: enrolment audio as the truth, and what engines derive from it as caches."""
 
 from earmark.store.cache import EngineCache
-from earmark.store.encoding import Profile
 from earmark.store.voices import NewRecording, Store, StoredRecording, default_path
 
-__all__ = ["EngineCache", "NewRecording", "Profile", "Store", "StoredRecording", "default_path"]
+__all__ = ["EngineCache", "NewRecording", "Store", "StoredRecording", "default_path"]

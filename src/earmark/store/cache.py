@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from earmark.arrays import Arrays
-from earmark.engines.base import SKETCH
-from earmark.store.encoding import Profile, decode_arrays, decode_profile, encode_arrays, encode_profile, encode_sketch
+from earmark.engines.base import EMBEDDING, Profile
+from earmark.store.encoding import decode_arrays, decode_profile, encode_arrays, encode_embedding, encode_profile
 from earmark.store.voices import Store
 
 KEPT_ENGINES = 8  # each upgrade or new model leaves a cache behind; the oldest ones go
@@ -26,7 +26,7 @@ class EngineCache:
         self._key = engine_key
 
     def roster(self) -> list[tuple[int, str, bytes | None]]:
-        """Every speaker's id, name and sketch, by id. The sketch is None where the voiceprint is missing."""
+        """Every speaker's id, name and embedding, by id. The embedding is None where the voiceprint is missing."""
         with self._store.reading() as connection:
             return connection.execute(
                 f"SELECT id, name, sketch FROM speakers LEFT JOIN sketches ON engine = {_ENGINE} AND speaker = id "
@@ -85,7 +85,7 @@ class EngineCache:
             )
             connection.execute(
                 "INSERT OR IGNORE INTO sketches (speaker, engine, sketch) VALUES (?, ?, ?)",
-                (*owner, sketch_of(voiceprint)),
+                (*owner, embedding_of(voiceprint)),
             )
             saved = connection.execute("SELECT id FROM voiceprints WHERE speaker = ? AND engine = ?", owner)
             return saved.fetchone()[0]
@@ -108,6 +108,6 @@ class EngineCache:
         return self._register(connection)
 
 
-def sketch_of(voiceprint: Profile) -> bytes:
+def embedding_of(voiceprint: Profile) -> bytes:
     """Empty for an engine that gives none."""
-    return encode_sketch(voiceprint.arrays[SKETCH]) if SKETCH in voiceprint.arrays else b""
+    return encode_embedding(voiceprint.arrays[EMBEDDING]) if EMBEDDING in voiceprint.arrays else b""

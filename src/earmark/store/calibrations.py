@@ -5,7 +5,7 @@ from typing import Literal
 
 from earmark.calibration import FORMAT, Calibration
 from earmark.engines.base import Engine
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 from earmark.store.voices import Store
 
 _DIGEST = re.compile("[-/][0-9a-f]{32}$")

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earmark.errors import StoreError
-from earmark.sqlite_files import uri
+from earmark.plumbing.sqlite_files import uri
 
 BUSY_TIMEOUT_S = 120
 VACUUM_IN_MEMORY_BYTES = 256 << 20

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from typing import NamedTuple
 
 import numpy as np
 import safetensors
@@ -13,19 +12,13 @@ from earmark.arrays import Arrays, Floats
 from earmark.audio import Audio
 from earmark.audio.callbacks import interrupts_deferred
 from earmark.audio.stream import BLOCK_FRAMES
+from earmark.engines.base import Profile
 from earmark.errors import StoreError
 from earmark.quality import Quality
 
 _QUALITY = "~quality"
 _FLAC_FULL_SCALE = 1 << 23
 _HIGH_FLAC_RATES_HZ = (88_200, 96_000, 176_400, 192_000)
-
-
-class Profile(NamedTuple):
-    """What an engine keeps of one recording (its statistics) or of one speaker (their voiceprint)."""
-
-    arrays: Arrays
-    quality: Quality
 
 
 def encode_audio(audio: Audio) -> bytes:
@@ -81,6 +74,6 @@ def quality_fields(quality: Quality) -> tuple[float, ...]:
     return float(quality.speech_s), float(quality.snr_db), float(quality.bandwidth_hz), float(quality.clipping)
 
 
-def encode_sketch(sketch: Floats) -> bytes:
+def encode_embedding(embedding: Floats) -> bytes:
     """A byte per dimension moves a cosine by about 0.002, which no shortlist notices."""
-    return np.rint(127 * sketch).astype(np.int8).tobytes()
+    return np.rint(127 * embedding).astype(np.int8).tobytes()

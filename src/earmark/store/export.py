@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from earmark.atomic import replacing
 from earmark.errors import InputError
-from earmark.sqlite_files import is_database
+from earmark.plumbing.atomic import replacing
+from earmark.plumbing.sqlite_files import is_database
 from earmark.store.encoding import audio_suffix
 from earmark.store.voices import StoredRecording
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from earmark.audio import Audio, load
 from earmark.errors import InputError, NotFoundError, StoreError
@@ -40,7 +40,7 @@ class StoredRecording:
     added: str  # UTC, ISO 8601
     duration_s: float
     quality: Quality
-    learnt: bool  # from use, not enrolled
+    learnt: Annotated[bool, "From use, not enrolled."]
     _database: Database = field(repr=False, compare=False)
 
     @property

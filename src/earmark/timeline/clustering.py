@@ -1,6 +1,6 @@
-"""Group a recording's pieces into voices, by their sketches and by what the segmenter heard.
+"""Group a recording's pieces into voices, by their embeddings and by what the segmenter heard.
 
-A sketch of little or noisy speech is mostly chance, so two of one voice may be far apart. Allowing for that gives a
+An embedding of little or noisy speech is mostly chance, so two of one voice may be far apart. Allowing for that gives a
 likeness near 1 for one voice, whatever the lengths. The pieces that the segmenter links show how strong chance is in
 this recording, and those that it keeps apart show how alike its voices are. Groups merge, likeliest first, while the
 log odds of one voice are positive.
@@ -15,7 +15,7 @@ import numpy as np
 from earmark.arrays import Floats, Ints, unit
 from earmark.errors import InputError
 from earmark.quality import Quality, pooled
-from earmark.timeline.sketches import chance_of
+from earmark.timeline.embeddings import chance_of
 
 _SURE_LINK = 0.3
 _USUAL_CHANCE_PAIRS = 10  # what `chance_of` is worth, in linked pairs
@@ -66,7 +66,7 @@ ANY_COUNT = Count()
 class _Groups:
     """Sums over each group's pieces."""
 
-    vector: Floats  # sketches, each scaled so that its speaker's part has the length of its evidence
+    vector: Floats  # embeddings, each scaled so that its speaker's part has the length of its evidence
     evidence: Floats  # the power of the speaker's part over that of chance
     solo_s: Floats
     channel: Ints
@@ -89,41 +89,41 @@ class _Groups:
 
 
 def cluster(
-    sketches: Floats,
+    embeddings: Floats,
     qualities: Sequence[Quality],
     solo_s: Floats,
     channels: Ints,
     links: Links,
     count: Count = ANY_COUNT,
 ) -> Ints:
-    """Each piece's voice, from 0 in order of appearance. A piece without speech of its own has a sketch of zeros."""
+    """Each piece's voice, from 0 in order of appearance. A piece without speech of its own embeds as zeros."""
     chance = np.array([chance_of(each) if each.speech_s else np.inf for each in qualities])
-    evidence = 1 / (chance * _chance_scale(sketches, chance, links))
-    vector = np.sqrt(evidence * (1 + evidence), dtype=np.float32)[:, None] * sketches
+    evidence = 1 / (chance * _chance_scale(embeddings, chance, links))
+    vector = np.sqrt(evidence * (1 + evidence), dtype=np.float32)[:, None] * embeddings
     pieces = _Groups(vector, evidence, solo_s * (evidence > 0), channels)
     usual = float(np.interp(pooled(qualities).snr_db, _SNRS_DB, _THRESHOLDS))
-    rise = _THRESHOLD_RISE * (_stranger_likeness(sketches, evidence, links) - _USUAL_STRANGER)
+    rise = _THRESHOLD_RISE * (_stranger_likeness(embeddings, evidence, links) - _USUAL_STRANGER)
     return _Clustering(pieces, links, usual + min(rise, _MOST_RISE)).labels(count)
 
 
-def _cosines(sketches: Floats, links: Links, chosen: Ints) -> Floats:
+def _cosines(embeddings: Floats, links: Links, chosen: Ints) -> Floats:
     parts = np.array_split(chosen, len(chosen) // 1024 + 1)
-    return np.concatenate([np.vecdot(sketches[links.first[at]], sketches[links.second[at]]) for at in parts])
+    return np.concatenate([np.vecdot(embeddings[links.first[at]], embeddings[links.second[at]]) for at in parts])
 
 
-def _chance_scale(sketches: Floats, chance: Floats, links: Links) -> float:
+def _chance_scale(embeddings: Floats, chance: Floats, links: Links) -> float:
     """By how much chance is stronger here, and with this engine, than expected."""
     expected = np.sqrt((1 + chance[links.first]) * (1 + chance[links.second])) - 1
     linked = np.flatnonzero((links.same > _SURE_LINK) & (expected < 3) & (links.first < links.second))
-    ratios = (1 / _cosines(sketches, links, linked).clip(0.1, 0.98) - 1) / expected[linked]
+    ratios = (1 / _cosines(embeddings, links, linked).clip(0.1, 0.98) - 1) / expected[linked]
     return float(np.exp(np.log(ratios).sum() / (len(ratios) + _USUAL_CHANCE_PAIRS)))
 
 
-def _stranger_likeness(sketches: Floats, evidence: Floats, links: Links) -> float:
+def _stranger_likeness(embeddings: Floats, evidence: Floats, links: Links) -> float:
     purity, apart = evidence / (1 + evidence), np.flatnonzero(links.same < -_SURE_LINK)
     purities = purity[links.first[apart]] * purity[links.second[apart]]
     weights = -links.same[apart] * purities
-    total = (weights * _cosines(sketches, links, apart) / np.sqrt(purities + 1e-9)).sum()
+    total = (weights * _cosines(embeddings, links, apart) / np.sqrt(purities + 1e-9)).sum()
     return float((total + _USUAL_STRANGER * _USUAL_STRANGER_PAIRS) / (weights.sum() + _USUAL_STRANGER_PAIRS))
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.audio import Source, blocks, describe, write_blocks
+from earmark.audio.overwriting import check_output
 from earmark.audio.writing import Target
 from earmark.corpus.text import composed
 from earmark.errors import NotFoundError
-from earmark.outputs import check_output
 from earmark.timeline.excerpts import Stretch, solo_stretches
 from earmark.timeline.turns import Turn
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from earmark.errors import InputError
-from earmark.outputs import csv_text
+from earmark.plumbing.csv_text import csv_text
 from earmark.timeline.turns import Turn
 
 FORMS = ("json", "rttm", "csv", "vtt", "srt", "audacity")

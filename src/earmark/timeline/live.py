@@ -13,17 +13,17 @@ from earmark.audio import Audio, load
 from earmark.audio.limits import check_layout
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.clip import Clip, analyse
-from earmark.engines.base import Engine
+from earmark.engines.base import Engine, Profile
 from earmark.errors import InputError
-from earmark.gallery import Gallery, Profile, pool
+from earmark.gallery import Gallery, pool
 from earmark.quality import Quality
 from earmark.results import Result
+from earmark.timeline.embeddings import chance_of, embedding_of
 from earmark.timeline.several import has_several_voices
-from earmark.timeline.sketches import chance_of, sketch_of
 
 STEP_S = 0.5
 CONTEXT_S = 8  # what the noise is read from
-KEPT_S = 60  # what `overall` hears
+KEPT_S = 60  # for `overall`
 LATEST_S = 1.5  # this tells which of the stream's voices is speaking
 _SAME_VOICE = 0.65  # likeness
 _AGREEING_LLR = 1.0
@@ -36,7 +36,7 @@ class _Voice:
     """What someone has said so far."""
 
     profile: Profile
-    vector: Floats  # sketches, each scaled so that its speaker's part has the length of its evidence
+    vector: Floats  # embeddings, each scaled so that its speaker's part has the length of its evidence
     evidence: float
 
     def likeness(self, other: "_Voice") -> float:
@@ -110,7 +110,7 @@ class Stream:
         if not (clip.speech[-_SILENCE_FRAMES:].any() and window.quality.has_speech):
             return gallery.decide(np.empty(0), Quality(0.0, 0.0, 0.0, several_voices=False))
         features, evidence = gallery.engine.features(window), 1 / chance_of(window.quality)
-        vector = np.sqrt(evidence * (1 + evidence)) * sketch_of(window, features)
+        vector = np.sqrt(evidence * (1 + evidence)) * embedding_of(window, features)
         latest = _Voice(Profile(features, window.quality), vector, evidence)
         whole = self._with_earlier_speech(latest, gallery.engine)
         # Each of the two is a chance for a stranger, so they share the false-accept rate.

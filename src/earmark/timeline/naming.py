@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from earmark.gallery import Gallery, Profile
-from earmark.parallel import checkpoint
+from earmark.engines.base import Profile
+from earmark.gallery import Gallery
+from earmark.plumbing.parallel import checkpoint
 from earmark.results import Result
 from earmark.timeline.clustering import Count
 from earmark.timeline.segmentation import Segment
@@ -45,10 +46,10 @@ def names_of(
     return namings
 
 
-def identify_voice(heard: Sequence[Profile], gallery: Gallery, false_accept: float) -> Result:
+def identify_voice(features: Sequence[Profile], gallery: Gallery, false_accept: float) -> Result:
     """From the features of all its segments."""
-    rate = min(_POOLED_RATE_FACTOR * false_accept, (1 + false_accept) / 2) if len(heard) > 1 else false_accept
-    return gallery.identify_pooled(heard, false_accept=rate)
+    rate = min(_POOLED_RATE_FACTOR * false_accept, (1 + false_accept) / 2) if len(features) > 1 else false_accept
+    return gallery.identify_pooled(features, false_accept=rate)
 
 
 def _identified(segment: Segment, gallery: Gallery, false_accept: float) -> Result | None:
@@ -69,11 +70,11 @@ def _names_of_voices(
     segments: Sequence[Segment], gallery: Gallery, false_accept: float, least: int
 ) -> dict[int, str | None]:
     """Voices of one name become one person, as long as that leaves the `least` number of them. The surest go first."""
-    heard: dict[int, list[Profile]] = {}
+    features: dict[int, list[Profile]] = {}
     for each in segments:
         if each.features and gallery.names:
-            heard.setdefault(each.voice, []).append(Profile(each.features, each.quality))
-    results = {voice: identify_voice(own, gallery, false_accept) for voice, own in heard.items()}
+            features.setdefault(each.voice, []).append(Profile(each.features, each.quality))
+    results = {voice: identify_voice(own, gallery, false_accept) for voice, own in features.items()}
     names: dict[int, str | None] = dict.fromkeys(each.voice for each in segments)
     spare = len(names) - least
     for voice in sorted(results, key=lambda voice: -(results[voice].llr or 0)):

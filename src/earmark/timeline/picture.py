@@ -8,8 +8,8 @@ from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
-from earmark.atomic import replacing
 from earmark.errors import InputError, MissingExtraError
+from earmark.plumbing.atomic import replacing
 from earmark.timeline.turns import Turn
 
 SUFFIXES = (".png", ".svg", ".pdf")

@@ -10,12 +10,11 @@ import numpy as np
 from earmark.arrays import FRAMES_PER_S, Floats, Ints, Mask
 from earmark.clip import Clip
 from earmark.dsp.activity import moving_mean, runs
-from earmark.engines.base import Engine
-from earmark.gallery import Profile
+from earmark.engines.base import Engine, Profile
 from earmark.quality import MIN_SPEECH_S
 from earmark.timeline.clustering import Links
+from earmark.timeline.embeddings import embedding_of
 from earmark.timeline.segmenters import Activity, Window
-from earmark.timeline.sketches import sketch_of
 
 _PAUSE_FRAMES = 40  # a longer one ends a piece
 _LEAST_FRAMES = 12
@@ -44,7 +43,7 @@ class Piece:
     solo_s: float  # in which nobody else speaks
     margin: float  # the segmenter's, in the mean
     profile: Profile | None  # of the solo time; None where it is too short
-    sketch: Floats | None
+    embedding: Floats | None
     channel: int | None = None
 
 
@@ -57,9 +56,9 @@ def pieces_of(clip: Clip, activity: Activity, engine: Engine, first_frame: int) 
         frames = np.flatnonzero(~others) + span.start
         start_s, end_s = ((first_frame + frame) / FRAMES_PER_S for frame in span[:2])
         solo_s = np.count_nonzero(solo[frames]) / FRAMES_PER_S
-        profile, sketch = _embedded(clip, frames, engine) if solo_s >= MIN_SPEECH_S else (None, None)
+        profile, embedding = _embedded(clip, frames, engine) if solo_s >= MIN_SPEECH_S else (None, None)
         margin = float(activity.margin[span.start : span.stop].mean())
-        pieces.append(Piece(start_s, end_s, solo_s, margin, profile, sketch))
+        pieces.append(Piece(start_s, end_s, solo_s, margin, profile, embedding))
     return pieces, _links(spans, activity.windows, active)
 
 
@@ -68,7 +67,7 @@ def _embedded(clip: Clip, frames: Ints, engine: Engine) -> tuple[Profile, Floats
     probability = moving_mean(clip.speech_probability[frames], 9)
     own = clip.selection(frames, probability >= 0.4 * probability.max())
     features = engine.features(own)
-    return Profile(features, own.quality), sketch_of(own, features)
+    return Profile(features, own.quality), embedding_of(own, features)
 
 
 def _spans(clip: Clip, activity: Activity, active: Mask) -> Iterator[Span]:
@@ -115,7 +114,7 @@ def _links(spans: list[Span], windows: list[Window], active: Mask) -> Links:
     same = np.zeros(shared.shape, np.float32)
     for window in windows:
         inside = np.flatnonzero((starts < window.stop) & (stops > window.start))
-        sums = np.array([_heard_as(spans[each], window, active) for each in inside]).reshape(
+        sums = np.array([_frames_by_voice(spans[each], window, active) for each in inside]).reshape(
             len(inside), active.shape[1]
         )
         frames = sums.sum(axis=1)
@@ -128,7 +127,7 @@ def _links(spans: list[Span], windows: list[Window], active: Mask) -> Links:
     return Links(pairs[0], pairs[1], same[pairs], (shared[pairs].clip(0) / FRAMES_PER_S).astype(np.float32))
 
 
-def _heard_as(span: Span, window: Window, active: Mask) -> Floats:
+def _frames_by_voice(span: Span, window: Window, active: Mask) -> Floats:
     """For how many frames the window takes the span for each of its voices, apart from those who speak beside it."""
     start, stop = max(span.start, window.start), min(span.stop, window.stop)
     possible = ~active[start:stop]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
 from earmark.errors import InputError
-from earmark.outputs import csv_text
+from earmark.plumbing.csv_text import csv_text
 from earmark.timeline import formats
 from earmark.timeline.summary import Talk, summarise
 from earmark.timeline.turns import Turn

@@ -10,10 +10,10 @@ from earmark.arrays import FRAMES_PER_S, RATE_HZ, Arrays
 from earmark.audio import Source, blocks, describe
 from earmark.audio.sources import rereadable
 from earmark.clip import analyse
-from earmark.engines.base import Engine
+from earmark.engines.base import Engine, Profile
 from earmark.errors import InputError
-from earmark.gallery import Profile, pool
-from earmark.parallel import one_blas_thread, ordered_map
+from earmark.gallery import pool
+from earmark.plumbing.parallel import one_blas_thread, ordered_map
 from earmark.quality import MIN_SPEECH_S, Quality
 from earmark.timeline.bleed import Bleed, find_bleed
 from earmark.timeline.blocks import Block, blocks_of
@@ -50,7 +50,7 @@ def segments(
 ) -> list[Segment]:
     """Stretches of one voice, of up to ten seconds, in order of their starts. They may overlap.
 
-    Only a few blocks of samples are held at a time. `progress` hears of seconds, while a header states their total.
+    Only a few blocks of samples are held at a time. `progress` counts seconds, while a header states their total.
     """
     if by_channel and channel is not None:
         raise InputError("choose one channel, or all of them by channel, not both")
@@ -60,8 +60,8 @@ def segments(
         duration_s, segmenter = describe(opened).duration_s or 0, segmenter or best_segmenter()
         parties = dict(enumerate(find_bleed(opened))) if by_channel else {channel: None}
         for position, (number, bleed) in enumerate(parties.items()):
-            work, heard = partial(_analysed, engine, segmenter, bleed), blocks(opened, rate=RATE_HZ, channel=number)
-            for found, own, end_s in (ordered_map if parallel else map)(work, blocks_of(heard)):
+            work, samples = partial(_analysed, engine, segmenter, bleed), blocks(opened, rate=RATE_HZ, channel=number)
+            for found, own, end_s in (ordered_map if parallel else map)(work, blocks_of(samples)):
                 links.append(own._replace(first=own.first + len(pieces), second=own.second + len(pieces)))
                 pieces += [replace(each, channel=number) for each in found] if by_channel else found
                 if end_s < duration_s:
@@ -83,9 +83,11 @@ def _analysed(
 
 
 def _voices(pieces: Sequence[Piece], links: Sequence[Links], count: Count) -> list[list[Piece]]:
-    nothing = np.zeros(max((len(each.sketch) for each in pieces if each.sketch is not None), default=1), np.float32)
+    nothing = np.zeros(
+        max((len(each.embedding) for each in pieces if each.embedding is not None), default=1), np.float32
+    )
     labels = cluster(
-        np.array([nothing if each.sketch is None else each.sketch for each in pieces]),
+        np.array([nothing if each.embedding is None else each.embedding for each in pieces]),
         [(each.profile or _OVERLAPPED).quality for each in pieces],
         np.array([each.solo_s for each in pieces]),
         np.array([each.channel or 0 for each in pieces]),

@@ -56,7 +56,7 @@ Segmenter = Callable[[Clip], Activity]
 
 
 def detector(clip: Clip) -> Activity:
-    """The stand-in for the network: it hears speech, but not whose."""
+    """The stand-in for the network: it finds speech, but not whose."""
     return Activity(
         clip.speech.astype(int), np.full(len(clip.speech), np.inf), np.ones((len(clip.speech), 1), np.float32), []
     )
@@ -69,7 +69,7 @@ def best_segmenter(*, download: bool = True) -> Segmenter:
     try:
         return _neural(hub.fetch(hub.SEGMENTER, retry=False))
     except hub.ModelUnavailableError as error:
-        logger.warning("using the built-in speech detector, which hears one voice at a time: %s", error)
+        logger.warning("using the built-in speech detector, which finds one voice at a time: %s", error)
         return detector
 
 

@@ -11,7 +11,7 @@ from earmark.dsp.cepstra import cosine_basis
 from earmark.dsp.filterbank import BINS
 from earmark.dsp.restorer import STRETCH_FRAMES
 from earmark.engines.base import Engine
-from earmark.timeline.sketches import sketch_of
+from earmark.timeline.embeddings import embedding_of
 
 _VOICE_FRAMES = 200  # of speech: the least that counts as a voice
 _PIECE_FRAMES = (100, 150)  # of speech; pieces are spread over the clip
@@ -26,13 +26,13 @@ _PLAINLY_ALIKE = 0.33  # the cosine of two pieces
 
 
 def has_several_voices(clip: Clip, engine: Engine, *, quick: bool = False) -> bool:
-    """This hears up to a minute of the clip again. With `quick`, it does so only where there is a sign of a change."""
+    """This embeds up to a minute of the clip again. With `quick`, it does so only where there is a sign of a change."""
     speech = np.flatnonzero(clip.speech)
     if len(speech) < 2 * _VOICE_FRAMES or (quick and not _may_change(clip, engine, speech)):
         return False
-    sketches = _pieces(clip, engine, speech)
-    centred = sketches - sketches.mean(axis=0)
-    ordered = sketches[np.argsort(np.linalg.eigh(centred @ centred.T)[1][:, -1])]
+    embeddings = _pieces(clip, engine, speech)
+    centred = embeddings - embeddings.mean(axis=0)
+    ordered = embeddings[np.argsort(np.linalg.eigh(centred @ centred.T)[1][:, -1])]
     return any(_are_apart(ordered[:cut], ordered[cut:]) for cut in range(2, len(ordered) - 1))
 
 
@@ -46,14 +46,14 @@ def are_different_voices(clips: Sequence[Clip], engine: Engine) -> bool:
 def _pieces(clip: Clip, engine: Engine, speech: Ints) -> Floats:
     count = np.clip(len(speech) // (4 * _PIECE_FRAMES[1]), *_PIECES)
     parts = np.array_split(speech, min(len(speech) // _PIECE_FRAMES[0], count))
-    return np.array([_sketch(clip, engine, part) for part in parts])
+    return np.array([_embedding(clip, engine, part) for part in parts])
 
 
-def _sketch(clip: Clip, engine: Engine, frames: Ints) -> Floats:
+def _embedding(clip: Clip, engine: Engine, frames: Ints) -> Floats:
     """Of one piece from the middle of these frames."""
     piece = frames[max(len(frames) - _PIECE_FRAMES[1], 0) // 2 :][: _PIECE_FRAMES[1]]
     window = clip.window(piece[0], piece[-1] + 1)
-    return sketch_of(window, engine.features(window))
+    return embedding_of(window, engine.features(window))
 
 
 def _are_apart(first: Floats, second: Floats) -> bool:
@@ -63,7 +63,7 @@ def _are_apart(first: Floats, second: Floats) -> bool:
 
 
 def _may_change(clip: Clip, engine: Engine, speech: Ints) -> bool:
-    """The average spectrum points to the two most different parts, and the engine hears a piece of each."""
+    """The average spectrum points to the two most different parts, and the engine embeds a piece of each."""
     contrast, inside = _oddest_part(clip.restored[speech] @ _CEPSTRA)
     parts = []
     if contrast > np.interp(clip.quality.snr_db, _SNRS_DB, _SUSPICIOUS_CONTRASTS):
@@ -73,8 +73,8 @@ def _may_change(clip: Clip, engine: Engine, speech: Ints) -> bool:
         parts += np.array_split(speech, min(stretches, len(speech) // _VOICE_FRAMES, _PIECES[0] // 2))
     if not parts:
         return False
-    sketches = np.array([_sketch(clip, engine, part) for part in parts])
-    return bool((sketches @ sketches.T).min() < _PLAINLY_ALIKE)
+    embeddings = np.array([_embedding(clip, engine, part) for part in parts])
+    return bool((embeddings @ embeddings.T).min() < _PLAINLY_ALIKE)
 
 
 def _oddest_part(cepstra: Floats) -> tuple[float, slice]:

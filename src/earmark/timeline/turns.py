@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
 from earmark.calibration import DEFAULT_FALSE_ACCEPT
 from earmark.gallery import Gallery
@@ -17,7 +17,7 @@ UNBROKEN_PAUSE_S = 1.0  # a shorter one does not end a turn, unless someone else
 class Turn:
     start: float  # seconds
     end: float
-    speaker: str  # an enrolled name, or unknown-N for the recording's Nth voice
+    speaker: Annotated[str, "An enrolled name, or unknown-N for the recording's Nth voice."]
     llr: float | None
     known: bool
     channel: int | None = None

@@ -8,16 +8,10 @@ from scipy.signal import butter, sosfilt
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.dsp import codecs, synthesis
-from earmark.dsp.channels import TELEPHONE_BAND_HZ
+from earmark.dsp.synthesis import band_powers
 
-_SPEECH_BAND = butter(2, TELEPHONE_BAND_HZ, "bandpass", fs=RATE_HZ, output="sos")
 _LINE_CODECS = (codecs.MU_LAW, codecs.GSM, codecs.G723)
 _FILE_CODECS = (codecs.MP3, codecs.AAC, codecs.OPUS)
-
-
-def band_powers(samples: Floats) -> Floats:
-    """Power in the telephone band for every 10 ms."""
-    return (sosfilt(_SPEECH_BAND, samples)[: len(samples) // 160 * 160].reshape(-1, 160) ** 2).mean(axis=1) + 1e-20
 
 
 def _levelled(samples: Floats) -> Floats:

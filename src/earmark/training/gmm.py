@@ -1,4 +1,4 @@
-"""The model of the gmm engine: a mixture of clean speech, the directions of nuisance, and the sketch's projection."""
+"""The gmm engine's model: a mixture of clean speech, the directions of nuisance, and the embedding's projection."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from earmark.engines.gmm.engine import supervector
 from earmark.engines.gmm.evidence import Evidence, gather, total
 from earmark.engines.gmm.model import Model
 from earmark.errors import InputError
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats import full_gmm, gmm
 from earmark.training.augmentation import Augmenter, random_channel
@@ -23,7 +23,7 @@ from earmark.training.simulation import add_background, load_levelled
 
 COMPONENTS = 128
 NUISANCE_DIRECTIONS = 12
-SKETCH_SIZE = 128
+EMBEDDING_SIZE = 128
 _NUISANCE_SCALE = 3  # its measured size is too small: every shift behind it was shrunk by MAP
 _RELEVANCE = 8
 _FILES_PER_SPEAKER = 12
@@ -51,12 +51,12 @@ def fit_model(
     model = _fit_mixture(np.concatenate(frames), components)
     talkers = [load_levelled(own[0]) for own in speakers[:: -(-len(speakers) // _TALKERS)]]
     augmenter = Augmenter(noises, [each for each in talkers if each.any()], ())
-    heard = []
+    evidence = []
     for pair in ordered_map(lambda at: _both_ways(model, speakers[at], augmenter, seed=at), range(len(speakers))):
-        heard.append(pair)
-        progress("Rooms and noises", len(heard), len(speakers))
-    model = replace(model, nuisance=_fit_nuisance(model, heard))
-    return _with_projection(model, [total([clean, *degraded]) for clean, degraded in heard])
+        evidence.append(pair)
+        progress("Rooms and noises", len(evidence), len(speakers))
+    model = replace(model, nuisance=_fit_nuisance(model, evidence))
+    return _with_projection(model, [total([clean, *degraded]) for clean, degraded in evidence])
 
 
 def _clean_frames(recordings: Sequence[Recording]) -> Floats:
@@ -90,8 +90,8 @@ def _both_ways(
         room = rng.random() < 0.5
         response = augmenter.room(rng) if room else synthesis.colouring(rng, spread_db=3, tilt_db=rng.uniform(-6, 6))
         noise, snr_db = augmenter.noise(rng, len(take)), rng.uniform(5 if room else -3, 20)
-        heard = random_channel(rng, add_background(synthesis.convolve(take, response), noise, snr_db))
-        degraded.append(gather(model, analyse(heard)))
+        received = random_channel(rng, add_background(synthesis.convolve(take, response), noise, snr_db))
+        degraded.append(gather(model, analyse(received)))
     return total(gather(model, analyse(take)) for take in takes[: max(half, 1)]), degraded
 
 
@@ -101,10 +101,10 @@ def _principal(rows: Floats, count: int) -> Floats:
     return rows.T @ vectors[:, ::-1][:, : min(count, len(rows) - 1)] / len(rows) ** 0.5
 
 
-def _fit_nuisance(model: Model, heard: Sequence[tuple[Evidence, list[Evidence]]]) -> Floats:
+def _fit_nuisance(model: Model, evidence: Sequence[tuple[Evidence, list[Evidence]]]) -> Floats:
     """The main ways in which a degraded clip departs from its own speaker's voice."""
     scale, departures = np.sqrt(model.weights)[:, None], []
-    for clean, degraded in heard:
+    for clean, degraded in evidence:
         voice = clean.shift(_RELEVANCE)
         departures += [
             each._replace(pull=each.pull - each.weight * voice).shift(_RELEVANCE) * scale for each in degraded
@@ -116,6 +116,6 @@ def _fit_nuisance(model: Model, heard: Sequence[tuple[Evidence, list[Evidence]]]
 def _with_projection(model: Model, voices: Sequence[Evidence]) -> Model:
     """Onto the main ways in which voices differ, half whitened so that the first few do not decide alone."""
     vectors = np.stack([supervector(model, each) for each in voices])
-    directions = _principal(vectors - vectors.mean(axis=0), SKETCH_SIZE)
+    directions = _principal(vectors - vectors.mean(axis=0), EMBEDDING_SIZE)
     projection = directions / np.linalg.norm(directions, axis=0) ** 1.5
     return replace(model, projection=projection, centre=vectors.mean(axis=0) @ projection)

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from earmark.arrays import Floats, unit
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING, Profile
 from earmark.engines.neural import NeuralEngine
-from earmark.gallery import Profile
 from earmark.network.runtime import Network
 from earmark.training.calibration import fit
 from earmark.training.simulation import Person, Population
@@ -31,12 +30,12 @@ def fit_neural(network: Network, corpora: Sequence[Sequence[Population]]) -> tup
 
 def nuisance_scatter(corpus: Sequence[Population]) -> Floats:
     """The directions in which conditions move one voice, and those that all the voices of a population share."""
-    sketches = [
-        [np.array([probe.profile.arrays[SKETCH] for probe in p.probes]) for p in each.people] for each in corpus
+    embeddings = [
+        [np.array([probe.profile.arrays[EMBEDDING] for probe in p.probes]) for p in each.people] for each in corpus
     ]
-    voices = [unit(own.sum(axis=0)) for own in sketches[0]]
-    moves = np.vstack([own - np.outer(own @ voice, voice) for own, voice in zip(sketches[0], voices, strict=True)])
-    recorded, *simulated = (np.vstack(population).mean(axis=0) for population in sketches)
+    voices = [unit(own.sum(axis=0)) for own in embeddings[0]]
+    moves = np.vstack([own - np.outer(own @ voice, voice) for own, voice in zip(embeddings[0], voices, strict=True)])
+    recorded, *simulated = (np.vstack(population).mean(axis=0) for population in embeddings)
     means = np.array([recorded] * max(2 * len(simulated), 1) + simulated)
     return moves.T @ moves / len(moves) + _MEAN_WEIGHT * means.T @ means / len(means)
 
@@ -49,7 +48,7 @@ def whitening(scatters: Sequence[Floats]) -> Floats:
 
 def whitened(engine: NeuralEngine, profile: Profile) -> Profile:
     """The features that this engine would give, from those of one without whitening."""
-    return profile._replace(arrays=profile.arrays | {SKETCH: engine.whiten(profile.arrays[SKETCH])})
+    return profile._replace(arrays=profile.arrays | {EMBEDDING: engine.whiten(profile.arrays[EMBEDDING])})
 
 
 def _whitened(engine: NeuralEngine, people: Sequence[Person]) -> list[Person]:

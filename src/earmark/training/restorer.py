@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from earmark.arrays import RATE_HZ, Arrays, Floats
 from earmark.corpus import Labelled
 from earmark.dsp.synthesis import at_speed
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.training.augmentation import Augmenter
 from earmark.training.restorer_examples import Utterance, batch

@@ -10,7 +10,8 @@ from earmark.arrays import Arrays, Floats, Mask
 from earmark.dsp import synthesis
 from earmark.dsp.filterbank import BINS, FRAME_SAMPLES, HOP_SAMPLES, mel_power
 from earmark.dsp.restorer import relative_log
-from earmark.training.augmentation import Augmenter, band_powers, random_channel
+from earmark.dsp.synthesis import band_powers
+from earmark.training.augmentation import Augmenter, random_channel
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,13 @@ def example(rng: np.random.Generator, pool: Sequence[Utterance], augmenter: Augm
     mixed = voice + background(rng, len(voice)) * 10 ** (-snr_db / 20)
     mixed_power = mel_power(mixed)
     share = np.minimum((mel_power(voice) if voice_power is None else voice_power) / (mixed_power + 1e-20), 1)
-    heard = mixed
+    received = mixed
     if rng.random() < 0.05:
-        limit = np.abs(heard).max() * rng.uniform(0.1, 0.7)
-        heard = np.clip(heard, -limit, limit)
-    heard = random_channel(rng, heard)
+        limit = np.abs(received).max() * rng.uniform(0.1, 0.7)
+        received = np.clip(received, -limit, limit)
+    received = random_channel(rng, received)
     return truth | {
-        "heard": relative_log(mixed_power if heard is mixed else mel_power(heard)),
+        "heard": relative_log(mixed_power if received is mixed else mel_power(received)),
         "clean": relative_log(truth["clean"]),
         "share": share * truth["share"],
     }

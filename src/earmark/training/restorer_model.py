@@ -7,8 +7,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from earmark.atomic import replacing
 from earmark.dsp.filterbank import BINS
+from earmark.plumbing.atomic import replacing
 from earmark.training.eight_bits import in_eight_bits
 
 WIDTH = 160
@@ -50,10 +50,10 @@ class Restorer(nn.Module):
         self.slopes = nn.Parameter(torch.full((2, BINS), 0.3))
         nn.init.zeros_(self.head.weight)
 
-    def forward(self, heard: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        clips = heard.shape[0]
-        mean = heard.mean(dim=1, keepdim=True)
-        centred = heard - mean
+    def forward(self, noisy: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        clips = noisy.shape[0]
+        mean = noisy.mean(dim=1, keepdim=True)
+        centred = noisy - mean
         summary = torch.cat([mean / 4 + 1, centred.abs().mean(dim=1, keepdim=True) - 1], dim=2)
         state = self.frames(centred.reshape(clips, -1, 2 * BINS) / 2) + self.summary(summary)
         outputs = self.head(self.blocks(state)).reshape(clips, -1, 3 * BINS + 1)

@@ -12,10 +12,10 @@ from earmark.clip import analyse
 from earmark.corpus.recording import AnyLabelled, Labelled, by_speaker
 from earmark.dsp import synthesis
 from earmark.dsp.mixing import active_power
-from earmark.engines.base import Engine
+from earmark.engines.base import Engine, Profile
 from earmark.errors import CalibrationError
-from earmark.gallery import Profile, measure
-from earmark.parallel import ordered_map
+from earmark.gallery import measure
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.training.augmentation import Augmenter, compressed, sharp_band, telephone_line
 

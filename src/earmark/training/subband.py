@@ -1,19 +1,25 @@
 """The background models of Kim, Ji and Kim's systems."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from earmark.arrays import Arrays, Floats
-from earmark.engines.subband.engine import entry_name
+from earmark.arrays import RATE_HZ, Arrays, Floats
+from earmark.clip import Clip, analyse
+from earmark.corpus import Recording, by_speaker
+from earmark.engines.subband.engine import SCALES, Scale, SubbandEngine, entry_name
 from earmark.engines.subband.models import Background, observe, training_frames
-from earmark.engines.subband.systems import NAMED, Design
+from earmark.engines.subband.systems import NAMED, Design, System
 from earmark.errors import InputError
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress, no_progress
+from earmark.training.augmentation import Augmenter
+from earmark.training.simulation import add_background, load_levelled
 
 _FRAMES = 100_000  # several hundred for each component
 _LEAST_FRAMES_PER_COMPONENT = 5
+_SCALE_SPEAKERS, _SCALE_RECORDINGS, _SCALE_SNR_DB = 60, 2, 10
+_SCALE_QUANTILES = (0.75, 0.99)
 
 
 def fit_backgrounds(
@@ -44,7 +50,28 @@ def fit_backgrounds(
     return backgrounds
 
 
-def shipped_arrays(clips: Iterable[Floats], clip_count: int, progress: Progress = no_progress) -> Arrays:
+def shipped_arrays(recordings: Sequence[Recording], progress: Progress = no_progress) -> Arrays:
     """The contents of the parameter file that the named engines read."""
-    backgrounds = fit_backgrounds((system.design for system in NAMED.values()), clips, clip_count, progress)
-    return {entry_name(design): each.to_array().astype(np.float16) for design, each in backgrounds.items()}
+    clips = (each.load(RATE_HZ).samples for each in recordings)
+    backgrounds = fit_backgrounds((system.design for system in NAMED.values()), clips, len(recordings), progress)
+    arrays = {entry_name(design): each.to_array().astype(np.float16) for design, each in backgrounds.items()}
+    speakers = [own for own in by_speaker(recordings).values() if len(own) > 1] or [[each] for each in recordings]
+    speakers = speakers[:: -(-len(speakers) // _SCALE_SPEAKERS)]
+    enrolment = [[analyse(load_levelled(each)) for each in own[:_SCALE_RECORDINGS]] for own in speakers]
+    rng, tests = np.random.default_rng(0), [load_levelled(own[-1]) for own in speakers]
+    noises = Augmenter((), tests)
+    noisy = [add_background(each, noises.noise(rng, len(each)), _SCALE_SNR_DB) for each in tests]
+    probes = [analyse(each) for each in (*tests, *noisy)]
+
+    def scale(system: System) -> Scale:
+        return _scale(SubbandEngine(system, backgrounds[system.design]), enrolment, probes)
+
+    return arrays | {SCALES: np.array(list(ordered_map(scale, NAMED.values())), np.float32)}
+
+
+def _scale(engine: SubbandEngine, enrolment: Sequence[Sequence[Clip]], probes: Sequence[Clip]) -> Scale:
+    """`probes` go round the speakers. The spread is that of the upper tail, where decisions fall."""
+    scorer = engine.scorer([engine.voiceprint([engine.statistics(clip) for clip in own]) for own in enrolment])
+    is_stranger = np.arange(len(probes))[:, None] % len(enrolment) != np.arange(len(enrolment))
+    high, highest = np.quantile(scorer([engine.features(each) for each in probes])[is_stranger], _SCALE_QUANTILES)
+    return Scale(high, highest - high)

@@ -11,7 +11,7 @@ from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
 from earmark.engines.svm import SETTINGS, clip_cepstra
 from earmark.errors import InputError
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress, no_progress
 from earmark.stats.svm import codebook
 
@@ -31,20 +31,20 @@ def fit_background(
     """The cepstra's scale, the background class, and a cohort of speakers with their machines against it."""
     by_corpus = [by_speaker(corpus).values() for corpus in corpora]
     speakers = [own for corpus in by_corpus for own in corpus]
-    heard: list[Floats] = []
+    cepstra: list[Floats] = []
     for frames in ordered_map(lambda seed: _cepstra(speakers[seed], noises, seed), range(len(speakers))):
-        heard.append(frames)
-        progress("Background speakers", len(heard), len(speakers))
+        cepstra.append(frames)
+        progress("Background speakers", len(cepstra), len(speakers))
 
     # From each corpus alike, and at most every second speaker, so that calibration also meets voices outside it.
     cohort, first = [], 0
     for corpus in by_corpus:
-        own, first = heard[first : first + len(corpus)], first + len(corpus)
+        own, first = cepstra[first : first + len(corpus)], first + len(corpus)
         cohort += [frames for frames in own[::2] if len(frames) > SETTINGS.points][:_COHORT_PER_CORPUS]
-    if sum(map(len, heard)) < 10 * POINTS or len(cohort) < MIN_COHORT:
+    if sum(map(len, cepstra)) < 10 * POINTS or len(cohort) < MIN_COHORT:
         raise InputError(f"the background needs five minutes of speech, from {2 * MIN_COHORT} speakers or more")
-    scale = np.concatenate(heard).std(axis=0)
-    points = codebook(np.concatenate(heard) / scale, POINTS)
+    scale = np.concatenate(cepstra).std(axis=0)
+    points = codebook(np.concatenate(cepstra) / scale, POINTS)
     members = [codebook(frames / scale, SETTINGS.points) for frames in cohort]
     machines = [SETTINGS.train(member, points) for member in members]
     arrays = {"scale": scale, "points": points, "cohort_points": members, "cohort_machines": machines}

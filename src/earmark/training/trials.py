@@ -38,8 +38,8 @@ def trials_of(engine: Engine, corpus: Sequence[Population]) -> list[Trials]:
     for population in others:
         trials.append(_score(engine, population.people, 1))
         if population.set_up in LINES:
-            heard = [person._replace(probes=probes.get(person.number, [])[::2]) for person in population.people]
-            trials.append(_score(engine, heard, 0.3))
+            crossed = [person._replace(probes=probes.get(person.number, [])[::2]) for person in population.people]
+            trials.append(_score(engine, crossed, 0.3))
     return trials
 
 

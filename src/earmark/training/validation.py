@@ -8,8 +8,8 @@ import numpy as np
 
 from earmark.arrays import Floats, Ints
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration
-from earmark.engines.base import Engine
-from earmark.gallery import Gallery, Profile, combine
+from earmark.engines.base import Engine, Profile
+from earmark.gallery import Gallery, combine
 from earmark.training.calibration import refit
 from earmark.training.simulation import Population
 

@@ -8,7 +8,7 @@ from earmark import demo
 from earmark.arrays import RATE_HZ
 from earmark.clip import analyse
 from earmark.dsp.channels import telephone
-from earmark.engines.base import SKETCH
+from earmark.engines.base import EMBEDDING
 from earmark.engines.gmm import GmmEngine
 from earmark.engines.gmm.bands import BAND_CENTRES_HZ
 from earmark.engines.gmm.evidence import Evidence
@@ -34,10 +34,10 @@ def test_voices_are_told_apart_in_noise_and_by_telephone(engine, voiceprints):
     assert np.sum(engine.scorer(voiceprints)(features).argmax(axis=1) != np.tile(np.repeat([0, 1, 2], 3), 2)) <= 2
 
 
-def test_sketches_tell_clean_voices_apart(engine, voiceprints):
+def test_embeddings_tell_clean_voices_apart(engine, voiceprints):
     features = [engine.features(analyse(demo_audio(name, 4).samples)) for name in NAMES]
-    sketches = [np.stack([each[SKETCH] for each in side]) for side in (features, voiceprints)]
-    assert (sketches[0] @ sketches[1].T).argmax(axis=1).tolist() == [0, 1, 2]
+    embeddings = [np.stack([each[EMBEDDING] for each in side]) for side in (features, voiceprints)]
+    assert (embeddings[0] @ embeddings[1].T).argmax(axis=1).tolist() == [0, 1, 2]
 
 
 def test_a_microphones_tilt_hardly_moves_the_score(engine, voiceprints):

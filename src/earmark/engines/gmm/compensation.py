@@ -1,6 +1,6 @@
 """Fit the model of clean speech to a stretch's own channel and noise.
 
-In log powers, heard = log(exp(speech + channel) + exp(noise)). Around each component that is nearly linear (a vector
+In log powers, noisy = log(exp(speech + channel) + exp(noise)). Around each component that is nearly linear (a vector
 Taylor series), with a slope in each band from 1, where the voice dominates, to 0, where the noise masks it.
 """
 
@@ -70,9 +70,9 @@ def log_add(
     excess = np.log1p(np.exp(leads))
     slopes = np.exp(leads - excess)
     rest = 1 - slopes
-    heard = slopes[:, :, None] * slopes[:, None] * covariances + rest[:, :, None] * rest[:, None] * noise_covariance
-    np.einsum("kbb->kb", heard)[...] += 4 * _PHASE_VARIANCE * slopes * rest * softness
-    return noise + softness * excess, heard, slopes
+    noisy = slopes[:, :, None] * slopes[:, None] * covariances + rest[:, :, None] * rest[:, None] * noise_covariance
+    np.einsum("kbb->kb", noisy)[...] += 4 * _PHASE_VARIANCE * slopes * rest * softness
+    return noise + softness * excess, noisy, slopes
 
 
 def compensate(model: Model, stretch: Stretch) -> Fit:
@@ -86,24 +86,24 @@ def compensate(model: Model, stretch: Stretch) -> Fit:
     for _ in range(_ITERATIONS):
         channel, noise_error = np.split(conditions.astype(np.float32), 2)
         noise = stretch.noise_mean + noise_error
-        heard_means, heard_covariances, slopes = log_add(means + channel, covariances, noise, stretch.noise_covariance)
-        heard = FullMixture.of(weights, heard_means, heard_covariances)
-        shares = heard.posteriors(frames, frame_products)
+        noisy_means, noisy_covariances, slopes = log_add(means + channel, covariances, noise, stretch.noise_covariance)
+        noisy = FullMixture.of(weights, noisy_means, noisy_covariances)
+        shares = noisy.posteriors(frames, frame_products)
         counts = shares.sum(axis=0)
-        fit = Fit(counts, shares.T @ frames / counts[:, None] - heard_means, slopes, heard.precisions)
+        fit = Fit(counts, shares.T @ frames / counts[:, None] - noisy_means, slopes, noisy.precisions)
         worth = _FRAME_WORTH * counts
         gradient = fit.towards_conditions(apply(fit.precisions, fit.residuals) * worth[:, None])
         step = np.linalg.solve(fit.conditions_information(worth) + prior, gradient - prior @ conditions)
         conditions += step
-    return Fit(counts, fit.residuals - fit.moved_by(step), slopes, heard.precisions)
+    return Fit(counts, fit.residuals - fit.moved_by(step), slopes, noisy.precisions)
 
 
 def _first_channel(weights: Floats, means: Floats, covariances: Floats, stretch: Stretch) -> Floats:
     """The smooth channel that matches the model's mean power to the stretch's, less its noise."""
     expected = weights @ np.exp(means + covariances.diagonal(axis1=1, axis2=2) / 2, dtype=float)
-    heard, noise = (
+    noisy, noise = (
         np.exp(stretch.frames).mean(axis=0),
         np.exp(stretch.noise_mean + stretch.noise_covariance.diagonal() / 2),
     )
-    rough, prior = np.log(np.maximum(heard - noise, heard / 10) / expected), channel_covariance(len(heard))
-    return prior @ np.linalg.solve(prior + np.eye(len(heard)), rough)
+    rough, prior = np.log(np.maximum(noisy - noise, noisy / 10) / expected), channel_covariance(len(noisy))
+    return prior @ np.linalg.solve(prior + np.eye(len(noisy)), rough)

@@ -6,18 +6,20 @@ import numpy as np
 
 from earmark.arrays import Arrays, Floats, unit
 from earmark.calibration import Calibration, shipped
-from earmark.clip import ANALYSIS_VERSION, Clip
-from earmark.engines.base import DECOY_COSINE, SKETCH, PairCache, Scorer
+from earmark.clip import ANALYSIS_VERSION, Clip, analyse
+from earmark.engines.base import DECOY_COSINE, EMBEDDING, Capabilities, Scorer
 from earmark.engines.gmm.evidence import Evidence, gather, total
 from earmark.engines.gmm.model import COMMONS_FILE, MODEL_FILE, Model
 from earmark.engines.views import View, decoys, degraded_views
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 from earmark.quality import Quality
 
 _VERSION = 3  # counts changes to the code that alter stored statistics, voiceprints or features
-_SKETCH_RELEVANCE = 16
+_EMBEDDING_RELEVANCE = 16
 _USAGE_WEIGHT = 0.2  # how often a voice uses each component, beside how it shifts them
 _VIEWS = (View(3), View(15, room=True))
+_VIEW_FRAMES = 2000  # of speech; more tells nothing new about how noise changes a voice
+_MARGIN_FRAMES = 50
 # A voiceprint holds two prototypes: for noisy clips, and for clear ones.
 _COPY_WEIGHTS = (1, 0.1)  # of the degraded copies, beside the recordings themselves
 _RELEVANCES = (36, 12)
@@ -31,14 +33,25 @@ def usage(model: Model, counts: Floats) -> Floats:
 
 
 def supervector(model: Model, evidence: Evidence) -> Floats:
-    """All of a voice in one vector, for the sketch to shorten."""
-    shift = unit(evidence.shift(_SKETCH_RELEVANCE).ravel() * model.shift_scale)
+    """All of a voice in one vector, for the embedding to shorten."""
+    shift = unit(evidence.shift(_EMBEDDING_RELEVANCE).ravel() * model.shift_scale)
     return np.append(shift, usage(model, evidence.counts) * _USAGE_WEIGHT**0.5)
+
+
+def _blend(quality: Quality) -> Floats:
+    """How much each prototype counts for a clip."""
+    clear = np.interp(quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1))
+    return np.array([1 - clear, clear])
+
+
+def _opening(clip: Clip) -> Clip:
+    spoken = np.flatnonzero(clip.speech)[:_VIEW_FRAMES]
+    return clip.window(max(spoken[0] - _MARGIN_FRAMES, 0), spoken[-1] + _MARGIN_FRAMES)
 
 
 class GmmEngine:
     name = "gmm"
-    max_speakers: int | None = None
+    capabilities = Capabilities(embeds=True)
 
     def __init__(
         self, model: Model | None = None, commons: Arrays | None = None, calibration: Calibration | None = None
@@ -58,32 +71,37 @@ class GmmEngine:
         directions = self._commons[name].astype(np.float32)
         return prototypes - (prototypes[:, None] @ directions @ directions.mT)[:, 0]
 
-    def _sketch(self, evidence: Evidence) -> Floats:
+    def _embedding(self, evidence: Evidence) -> Floats:
         return unit(supervector(self.model, evidence) @ self.model.projection - self.model.centre)
 
     def features(self, clip: Clip) -> Arrays:
-        clear = np.interp(clip.quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1))
-        return self._features(gather(self.model, clip), np.array([1 - clear, clear]))
+        return self._features(gather(self.model, clip), _blend(clip.quality))
 
     def pool(self, features: Sequence[Arrays], speech_s: Floats) -> Arrays:
         blend = np.average([each["blend"] for each in features], 0, speech_s)
         return self._features(total(map(Evidence.from_arrays, features)), blend)
 
     def _features(self, evidence: Evidence, blend: Floats) -> Arrays:
-        return evidence.to_arrays() | {SKETCH: self._sketch(evidence), "blend": blend.astype(np.float32)}
+        return evidence.to_arrays() | {EMBEDDING: self._embedding(evidence), "blend": blend.astype(np.float32)}
 
     def worth(self, quality: Quality) -> float:
         return quality.speech_s / 3
 
     def statistics(self, clip: Clip) -> Arrays:
+        return self.features_and_statistics(clip)[1]
+
+    def features_and_statistics(self, clip: Clip) -> tuple[Arrays, Arrays]:
         """Degraded copies add how this voice comes through, which the compensation predicts only roughly."""
         spoke = clip.speech.any()
-        copies = degraded_views(clip, _VIEWS) if spoke else []
+        opening = _opening(clip) if spoke else clip
+        copies = map(analyse, degraded_views(opening, _VIEWS, len(opening.speech)) if spoke else [])
+        strangers = map(analyse, decoys(opening, len(opening.speech))) if spoke else (clip, clip)
         # The added noise is wideband, whatever the recording was.
         own, *others = (gather(self.model, each, clip.quality.bandwidth_hz) for each in (clip, *copies))
         prototypes = [total([own, *(each.times(weight) for each in others)]) for weight in _COPY_WEIGHTS]
-        sketches = [self._sketch(gather(self.model, each)) for each in (decoys(clip) if spoke else (clip, clip))]
-        return Evidence(*map(np.stack, zip(*prototypes, strict=True))).to_arrays() | {"decoys": np.array(sketches)}
+        embeddings = [self._embedding(gather(self.model, each)) for each in strangers]
+        statistics = Evidence(*map(np.stack, zip(*prototypes, strict=True))).to_arrays()
+        return self._features(own, _blend(clip.quality)), statistics | {"decoys": np.array(embeddings)}
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
         prototypes = [Evidence(*parts) for parts in zip(*total(map(Evidence.from_arrays, statistics)), strict=True)]
@@ -95,11 +113,11 @@ class GmmEngine:
             "usage": unit(
                 self._distinctive("usage", np.array([usage(self.model, each.counts) for each in prototypes]))
             ),
-            SKETCH: self._sketch(prototypes[0]),
+            EMBEDDING: self._embedding(prototypes[0]),
             DECOY_COSINE: np.array(lower @ higher),
         }
 
-    def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
+    def scorer(self, voiceprints: Sequence[Arrays]) -> Scorer:
         # (prototypes, speakers, dimensions)
         shifts, usages = (
             np.stack([each[name] for each in voiceprints], axis=1, dtype=np.float32) for name in ("shift", "usage")

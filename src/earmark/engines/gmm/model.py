@@ -20,8 +20,8 @@ class Model:
     means: Floats  # (components, bands)
     roots: Floats  # (components, bands, bands), the symmetric square roots of the covariances
     nuisance: Floats  # (components, bands, directions), shifts that rooms and noises cause, at their usual size
-    projection: Floats  # (components * (bands + 1), sketch size)
-    centre: Floats  # (sketch size,)
+    projection: Floats  # (components * (bands + 1), embedding size)
+    centre: Floats  # (embedding size,)
 
     @cached_property
     def covariances(self) -> Floats:

@@ -1,19 +1,31 @@
 """Any of the paper's systems as an engine."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import PARAMETERS, Arrays, Floats
 from earmark.calibration import Calibration, shipped
 from earmark.clip import ANALYSIS_VERSION, Clip
-from earmark.engines.base import PairCache, Scorer
+from earmark.engines.base import Capabilities, Scorer
 from earmark.engines.subband.models import Background, Speakers, observe, training_frames
 from earmark.engines.subband.systems import NAMED, Design, System
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 
 BACKGROUNDS_FILE = PARAMETERS / "subband.npz"
+SCALES = "scales"  # its entry with a row for each of `NAMED`
 _SPEAKERS_AT_ONCE = 64  # bounds the likelihoods that a long clip holds in memory
+
+
+class Scale(NamedTuple):
+    """Of strangers' scores under one system."""
+
+    centre: float
+    spread: float
+
+
+AS_THEY_ARE = Scale(0, 1)
 
 
 def entry_name(design: Design) -> str:
@@ -21,27 +33,29 @@ def entry_name(design: Design) -> str:
     return design.layout.name + "-per-band" * design.per_band + "-pauses" * design.settings.train_on_pauses
 
 
-def shipped_background(design: Design) -> Background:
-    with np.load(BACKGROUNDS_FILE) as arrays:
-        return Background.from_array(design, arrays[entry_name(design)])
-
-
 def named(name: str) -> "SubbandEngine":
-    """One of `systems.NAMED`, with its shipped background model and calibration."""
+    """One of `systems.NAMED`, as it ships. With their scores on one scale, all share the final system's calibration."""
     system = NAMED[name]
-    return SubbandEngine(system, shipped_background(system.design), name=name, calibration=shipped(name))
+    with np.load(BACKGROUNDS_FILE) as arrays:
+        background = Background.from_array(system.design, arrays[entry_name(system.design)])
+        scale = Scale(*arrays[SCALES][list(NAMED).index(name)].tolist())
+    return SubbandEngine(system, background, name=name, scale=scale, calibration=shipped(name) or shipped("subband"))
 
 
 class SubbandEngine:
-    max_speakers: int | None = None
-
     def __init__(
-        self, system: System, background: Background, *, name: str | None = None, calibration: Calibration | None = None
+        self,
+        system: System,
+        background: Background,
+        *,
+        name: str | None = None,
+        scale: Scale = AS_THEY_ARE,
+        calibration: Calibration | None = None,
     ) -> None:
-        self._system, self._background = system, background
+        self._system, self._background, self._scale = system, background, scale
         self.name, self.calibration = name or system.name, calibration
-        self.features_key = digest(background.design)
-        self.key = f"{self.name}-{digest(self.features_key, background.to_array(), ANALYSIS_VERSION)}"
+        self.capabilities = Capabilities(features_key=digest(background.design))
+        self.key = f"{self.name}-{digest(background.design, background.to_array(), scale, ANALYSIS_VERSION)}"
 
     def features(self, clip: Clip) -> Arrays:
         design = self._background.design
@@ -54,7 +68,7 @@ class SubbandEngine:
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
         return {"moments": np.sum([each["moments"] for each in statistics], axis=0, dtype=float).astype(np.float32)}
 
-    def scorer(self, voiceprints: Sequence[Arrays], pairs: PairCache | None = None) -> Scorer:
+    def scorer(self, voiceprints: Sequence[Arrays]) -> Scorer:
         models = [self._background.speaker(each["moments"]) for each in voiceprints]
         groups = {
             start: Speakers(self._background, self._system.recombination, models[start : start + _SPEAKERS_AT_ONCE])
@@ -66,6 +80,6 @@ class SubbandEngine:
             for row, clip in zip(scores, clips, strict=True):
                 for start, speakers in groups.items():
                     row[start : start + _SPEAKERS_AT_ONCE] = speakers.evidence(clip).scores(self._system.selection)
-            return scores
+            return (scores - self._scale.centre) / self._scale.spread
 
         return score

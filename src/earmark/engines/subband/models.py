@@ -77,7 +77,7 @@ class Background:
         settings, model = self.design.settings, []
         for prior, sums in zip(self.model, self.moments(clip["cepstra"][clip["noise"]]), strict=True):
             counts = sums[:, -1] + settings.noise_prior_frames * prior.weights
-            adapted = adapt(prior, sums, relevance=settings.noise_relevance, parameters="mv")
+            adapted = adapt(prior, sums, relevance=settings.noise_relevance, parameters=settings.noise_adapted)
             model.append(replace(adapted, weights=counts / counts.sum()))
         return model
 
@@ -128,7 +128,8 @@ class Evidence:
     def _noise(self) -> Floats:
         if self._noise_likelihoods is None:
             streams = Streams(self._background.design, self._recombination, [self._background.noise(self._clip)])
-            self._noise_likelihoods = streams.log_likelihoods(self._clip["cepstra"])[:, 0]
+            odds = np.float32(self._background.design.settings.speech_odds_nats) * ~self._clip["noise"]
+            self._noise_likelihoods = streams.log_likelihoods(self._clip["cepstra"])[:, 0] - odds
         return self._noise_likelihoods
 
     def scores(self, kind: Selection) -> Floats:

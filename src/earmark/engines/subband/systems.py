@@ -1,6 +1,6 @@
 """The paper's systems: a layout of bands, a way to recombine them, and a way to treat unreliable features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from earmark.engines.subband.frontend import FOUR_BANDS_20, FULL_BAND, MULTIBAND, THREE_BANDS, Layout
@@ -17,15 +17,19 @@ class Settings:
     components: int = 160
     iterations: int = 15
     pre_emphasis: float = 0.97
-    low_hz: float = 200
-    high_hz: float = 3800
+    low_hz: float = 100
+    high_hz: float = 3900
     train_on_pauses: bool = False  # whether background and speaker models also learn the noise frames
-    relevance: float = 2
+    relevance: float = 0.5
     adapted: str = "wmv"  # weights, means, variances
     margin_db: float = 5
     noise_relevance: float = 0.5
+    noise_adapted: str = "mv"
     noise_prior_frames: float = 1  # how many frames the background model's weights count for in the noise model
     least_kept_share: float = 0.4  # under frame dropping
+    speech_odds_nats: float = (
+        0  # against the noise model, on frames that the detector takes for speech; not the paper's
+    )
 
 
 # Systems that score every frame need models that know pauses; the others do better without.
@@ -78,8 +82,13 @@ RECOMBINED = [each for layout in MULTIBAND for each in (System(layout, "fr"), Sy
 FINAL = System(THREE_BANDS, "sfr", "substitution")
 _UNTABLED = [System(FULL_BAND, "fr", "substitution"), System(THREE_BANDS, "lr"), System(THREE_BANDS, "fr", "exclusion")]
 
+# Without odds for speech, the noise model outscores a speaker's on a quarter of clean speech, and evidence is lost.
+_ENGINES_SPEECH_ODDS_NATS = 2
+
 # The systems that are engines. Any other System works with a background model of the user's own.
 NAMED = {
-    "subband" if each == FINAL else each.name: each
+    "subband" if each == FINAL else each.name: replace(
+        each, settings=replace(each.design.settings, speech_odds_nats=_ENGINES_SPEECH_ODDS_NATS)
+    )
     for each in (FINAL, BASELINE, *RECOMBINED, *selective(THREE_BANDS), *selective(FOUR_BANDS_20), *_UNTABLED)
 }

@@ -23,31 +23,35 @@ class Attribution:
         self._enrolled = {turn.speaker for turn in turns if turn.known}
 
     def of_cue(self, cue: Cue) -> str | None:
-        return cue.speaker if cue.is_settled else self._kept(cue.speaker, self._heard(cue.start_s, cue.end_s))
+        return cue.speaker if cue.is_settled else self._kept(cue.speaker, self._main_speaker(cue.start_s, cue.end_s))
 
     def of_words(self, words: Sequence[Word], cue: Cue | None = None) -> list[str | None]:
         """Where two speak at once, a word stays with whoever said the last. One without times goes with a neighbour."""
-        last = overall = self._heard(cue.start_s, cue.end_s) if cue else None
-        heard: list[str | None] = []
+        last = overall = self._main_speaker(cue.start_s, cue.end_s) if cue else None
+        attributed: list[str | None] = []
         for word in words:
-            heard.append(word.times_s and self._heard(*word.times_s, last))
-            last = heard[-1] or last
+            attributed.append(word.times_s and self._main_speaker(*word.times_s, last))
+            last = attributed[-1] or last
         for at in range(1, len(words)):
             if not words[at - 1].ends_sentence:
-                heard[at] = heard[at] or heard[at - 1]
+                attributed[at] = attributed[at] or attributed[at - 1]
         for at in reversed(range(len(words) - 1)):
-            heard[at] = heard[at] or heard[at + 1]
+            attributed[at] = attributed[at] or attributed[at + 1]
         return [
             self._kept(word.speaker or (cue.speaker if cue else None), found or last or overall)
-            for word, found in zip(words, heard, strict=True)
+            for word, found in zip(words, attributed, strict=True)
         ]
 
-    def _kept(self, there: str | None, heard: str | None) -> str | None:
+    def _kept(self, there: str | None, attributed: str | None) -> str | None:
         """Only an enrolled name replaces a name."""
-        return heard if heard and (heard in self._enrolled or not there or UNNAMED.fullmatch(there)) else there
+        return (
+            attributed
+            if attributed and (attributed in self._enrolled or not there or UNNAMED.fullmatch(there))
+            else there
+        )
 
-    def _heard(self, start_s: float, end_s: float, favourite: str | None = None) -> str | None:
-        """Times are rounded as files hold them, so that a second pass hears the same."""
+    def _main_speaker(self, start_s: float, end_s: float, favourite: str | None = None) -> str | None:
+        """Times are rounded as files hold them, so that a second pass finds the same."""
         start_s, end_s = round(start_s, 3), round(end_s, 3)
         overlaps = np.minimum(self._ends, max(end_s, start_s + 0.01)) - np.maximum(self._starts, start_s)
         shares: dict[str, float] = defaultdict(float)

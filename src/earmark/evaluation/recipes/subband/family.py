@@ -8,10 +8,10 @@ from earmark.arrays import Arrays
 from earmark.engines.subband.models import Background, Speakers, observe, training_frames
 from earmark.engines.subband.systems import Design, System
 from earmark.errors import InputError
-from earmark.evaluation.degradation import hear
+from earmark.evaluation.degradation import load_samples
 from earmark.evaluation.split import Split
 from earmark.evaluation.systems import FamilyScorer, Outcome, Take
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 from earmark.results import Progress
 from earmark.training.subband import fit_backgrounds
 
@@ -41,7 +41,7 @@ class SubbandFamily:
         """With background models from the split's own background speakers, heard over a telephone if `line`."""
         if not split.background:
             raise InputError("the background models need speakers of their own: give some rows the role background")
-        clips = (hear(each, line=line) for each in split.background)
+        clips = (load_samples(each, line=line) for each in split.background)
         designs = (system.design for system in systems.values())
         return cls(systems, fit_backgrounds(designs, clips, len(split.background), progress), inspected)
 

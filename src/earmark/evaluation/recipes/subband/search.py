@@ -26,19 +26,21 @@ CHANGES: list[dict[str, Any]] = [
     {},
     {"pre_emphasis": 0.0},
     {"low_hz": 0, "high_hz": 4000},
-    {"low_hz": 100},
+    {"low_hz": 200, "high_hz": 3800},
     {"low_hz": 300, "high_hz": 3400},
     {"train_on_pauses": True},
     {"train_on_pauses": False},
     {"adapted": "m", "relevance": 16},
     {"adapted": "wm"},
-    {"relevance": 0.5},
-    {"relevance": 4},
+    {"relevance": 2},
     {"relevance": 16},
     {"margin_db": 2},
     {"margin_db": 8},
     {"noise_relevance": 4},
+    {"noise_adapted": "m"},
+    {"noise_adapted": "m", "noise_relevance": 16},
     {"noise_prior_frames": 1000},
+    {"speech_odds_nats": 2},
     {"least_kept_share": 0.1},
     {"least_kept_share": 0.25},
 ]
@@ -56,17 +58,18 @@ def search_settings(
     )
     scores = run(split, conditions, [family], folder=folder, cluster=cluster, progress=progress)
 
-    def cell(system: System) -> str:
-        errors = {
-            each: identification_error(scores.matrix(repr(system), each.name), split.truth) for each in conditions
-        }
-        clean, noisy = ([error for each, error in errors.items() if each.degraded == kind] for kind in (False, True))
-        return f"{100 * np.mean(clean):.1f} / {100 * np.mean(noisy):.1f}"
+    def cell(system: System, degraded: bool) -> str:
+        matrices = (scores.matrix(repr(system), each.name) for each in conditions if each.degraded == degraded)
+        return f"{100 * np.mean([identification_error(each, split.truth) for each in matrices]):.1f}"
 
     labels = [", ".join(f"{key}={value}" for key, value in change.items()) or "as shipped" for change in CHANGES]
     return Table(
         "Unstated settings",
-        ["Change", *(system.name for system in SEARCHED)],
-        [[label, *map(cell, row)] for label, row in zip(labels, varied, strict=True)],
-        "Identification error (%) on background speakers: clean / mean in noise.",
+        ["Speech", "Change", *(system.name for system in SEARCHED)],
+        [
+            [speech, label, *(cell(each, degraded) for each in row)]
+            for speech, degraded in (("clean", False), ("in noise", True))
+            for label, row in zip(labels, varied, strict=True)
+        ],
+        "Identification error (%) on background speakers.",
     )

@@ -19,7 +19,7 @@ from earmark.evaluation.recipes.subspace.systems import SYSTEMS
 from earmark.evaluation.report import Plot, Table
 from earmark.evaluation.scoring import Scores, run
 from earmark.evaluation.split import Split
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress
 from earmark.stats.bootstrap import draw_speakers, mean_over_draws
 from earmark.stats.metrics import misidentified
@@ -45,8 +45,8 @@ def rerun(
     split: Split, noises: Sequence[Path], snrs_db: Sequence[float], *, folder: Path, seed: int, progress: Progress
 ) -> list[Table | Plot]:
     """Every table and figure of the paper, for a split without strangers. Table II resumes from `folder`."""
-    heard = conditions(noises=noises, snrs_db=snrs_db, each_noise=True, level="whole", seed=seed)
-    scores = run(split, heard, SYSTEMS, folder=folder, progress=progress)
+    noisy = conditions(noises=noises, snrs_db=snrs_db, each_noise=True, level="whole", seed=seed)
+    scores = run(split, noisy, SYSTEMS, folder=folder, progress=progress)
     return [*_tables_i(split, noises, seed, progress), _table_ii(scores), *_figures()]
 
 

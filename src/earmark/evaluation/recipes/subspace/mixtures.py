@@ -20,7 +20,7 @@ NOISE_SAMPLE_S = 1
 COMPARED: dict[str, Enhancer] = {
     "Spectral subtraction": SpectralSubtraction(),
     # The paper derives the conventional method for white noise, and does not say whether it whitens first.
-    "Conventional subspace, no whitening": ConventionalSubspace(hop_s=0.016, span=5, beta=4, whiten=False),
+    "Conventional subspace, no whitening": ConventionalSubspace(hop_s=0.016, span=5, beta=16, whiten=False),
     "Conventional subspace": ConventionalSubspace(),
     "Proposed": PerceptualSubspace(),
 }
@@ -34,11 +34,11 @@ class Mixture:
 
     def snr_db(self, enhancer: Enhancer | None, *, from_pauses: bool) -> float:
         """Over the whole file and band. Distortion of the speech counts as noise."""
-        heard = self.noisy
+        output = self.noisy
         if enhancer is not None:
             noise = None if from_pauses else self.noise_sample
-            heard = enhance_samples(heard, enhancer, rate_hz=PAPER_RATE_HZ, noise=noise)
-        return float(10 * np.log10(power(self.clean) / power(heard - self.clean)))
+            output = enhance_samples(output, enhancer, rate_hz=PAPER_RATE_HZ, noise=noise)
+        return float(10 * np.log10(power(self.clean) / power(output - self.clean)))
 
 
 def load_noise(path: Path) -> Floats:

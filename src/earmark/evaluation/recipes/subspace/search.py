@@ -11,31 +11,30 @@ import numpy as np
 
 from earmark.dsp.piecewise import Enhancer
 from earmark.engines.svm import Settings
-from earmark.evaluation.degradation import Condition, hear
+from earmark.evaluation.degradation import Condition, load_samples
 from earmark.evaluation.recipes.subspace.mixtures import COMPARED, load_noise, mix
 from earmark.evaluation.recipes.subspace.systems import ENHANCED, FOR_CLEAN, PLAIN, System
 from earmark.evaluation.report import Table
 from earmark.evaluation.split import Split
-from earmark.parallel import ordered_map
+from earmark.plumbing.parallel import ordered_map
 from earmark.results import Progress
 from earmark.stats.metrics import identification_error
 
 # Each step tries every combination of its settings' values, and keeps the best.
 Steps = Sequence[Mapping[str, Sequence[object]]]
 
-_MARGINS = (1.0, 1.5, 2.0, 3.0)
 _FULL_BAND_STEPS: Steps = [{"order_s": (0.002, 0.004, 0.008, 0.016)}, {"hop_s": (0.016, 0.032), "span": (3, 5, 7)}]
 ENHANCER_STEPS: dict[str, Steps] = {
     "Proposed": [
-        {"snr_unit": ("db", "bel", "ratio"), "kappa": (1.5, 3.0, 8.0), "noise_margin": _MARGINS},
+        {"snr_unit": ("db", "bel", "ratio"), "kappa": (4.0, 8.0, 16.0, 32.0)},
         {"wavelet": ("db4", "sym10", "db20", "db38")},
         {"order": (2, 4, 6, 8, 12)},
         {"hop_s": (0.016, 0.032), "span": (3, 5, 7)},
         {"snr_over": ("frame", "clip"), "whiten": (False, True)},
     ],
-    "Conventional subspace": [{"beta": (0.25, 0.5, 1.0, 2.0), "noise_margin": _MARGINS}, *_FULL_BAND_STEPS],
+    "Conventional subspace": [{"beta": (2.0, 4.0, 8.0, 16.0)}, *_FULL_BAND_STEPS],
     "Conventional subspace, no whitening": [
-        {"beta": (1.0, 4.0, 16.0, 64.0), "noise_margin": (1.0, 3.0, 8.0)},
+        {"beta": (4.0, 16.0, 64.0, 256.0)},
         *_FULL_BAND_STEPS,
     ],
     "Spectral subtraction": [
@@ -65,8 +64,8 @@ def search_settings(split: Split, noises: Sequence[Path], *, seed: int, progress
     for method, enhancer in COMPARED.items():
         rows = _climb(enhancer, ENHANCER_STEPS[method], output_snr_db, _LEAST_GAIN_DB)
         tables.append(_table(f"Settings: {method}", "Output SNR (dB)", rows, progress))
-    heard = [Condition("", snr_db, tuple(noises), level="whole", seed=seed) for snr_db in (None, *_SNRS_DB)]
-    for system, own in ((PLAIN, heard), (ENHANCED, heard), (FOR_CLEAN, heard[:1])):
+    conditions = [Condition("", snr_db, tuple(noises), level="whole", seed=seed) for snr_db in (None, *_SNRS_DB)]
+    for system, own in ((PLAIN, conditions), (ENHANCED, conditions), (FOR_CLEAN, conditions[:1])):
         rows = _climb(system.settings, SVM_STEPS, _accuracy_measure(system, split, own), _LEAST_GAIN_PERCENT)
         tables.append(_table(f"Settings: {system.name}", "Correct (%)", rows, progress))
     return tables
@@ -104,15 +103,17 @@ def _enhancement_measure(split: Split, noises: Sequence[Path], seed: int) -> Cal
     )
 
 
-def _accuracy_measure(system: System, split: Split, heard: Sequence[Condition]) -> Callable[[Settings], float]:
+def _accuracy_measure(system: System, split: Split, conditions: Sequence[Condition]) -> Callable[[Settings], float]:
     """The share of clips named correctly, over all the conditions."""
-    enrolment = [[system.front_end(hear(each)) for each in own] for own in split.enrolment.values()]
-    tests = [system.front_end(condition.apply(hear(each), each)) for condition in heard for each in split.tests]
+    enrolment = [[system.front_end(load_samples(each)) for each in own] for own in split.enrolment.values()]
+    tests = [
+        system.front_end(condition.apply(load_samples(each), each)) for condition in conditions for each in split.tests
+    ]
 
     def correct_percent(settings: Settings) -> float:
         speakers = [np.concatenate([settings.cepstra(*each) for each in own]) for own in enrolment]
         votes = replace(system, settings=settings).train(speakers)
         scores = np.array([votes(settings.cepstra(*each)) for each in tests])
-        return 100 * (1 - identification_error(scores, np.tile(split.truth, len(heard))))
+        return 100 * (1 - identification_error(scores, np.tile(split.truth, len(conditions))))
 
     return correct_percent

@@ -12,7 +12,7 @@ from earmark.dsp.subspace import PerceptualSubspace
 from earmark.dsp.subtraction import SpectralSubtraction
 from earmark.engines.svm import PAPER_RATE_HZ, Settings, at_paper_rate
 from earmark.evaluation.systems import FamilyScorer, Outcome, Take
-from earmark.fingerprint import digest
+from earmark.plumbing.fingerprint import digest
 from earmark.stats import svm
 
 
@@ -34,8 +34,10 @@ class System:
 
     def front_end(self, samples: Floats) -> tuple[Floats, Floats]:
         """16 kHz samples at the paper's rate, before and after enhancement."""
-        heard = at_paper_rate(samples)
-        return heard, heard if self.enhancer is None else enhance_samples(heard, self.enhancer, rate_hz=PAPER_RATE_HZ)
+        narrow = at_paper_rate(samples)
+        return narrow, narrow if self.enhancer is None else enhance_samples(
+            narrow, self.enhancer, rate_hz=PAPER_RATE_HZ
+        )
 
     def features(self, take: Take) -> Floats:
         return self.settings.cepstra(*self.front_end(take.samples))

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from toy import ToyEngine, conversation, demo_audio, profile
 
-from earmark import Recognizer, learning
+from earmark import Recognizer
+from earmark.enrolment import learning
 from earmark.errors import InputError
 from earmark.gallery.occasions import Held, weights_of
 

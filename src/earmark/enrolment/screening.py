@@ -8,10 +8,9 @@ import numpy as np
 from earmark.arrays import FRAMES_PER_S, Arrays, Floats, Mask
 from earmark.calibration import Calibration, narrowness
 from earmark.clip import Clip
-from earmark.engines.base import Engine
+from earmark.engines.base import Engine, Profile
 from earmark.gallery.reasons import TIE_LLR
 from earmark.gallery.scoring import Gallery
-from earmark.store import Profile
 
 # The llr below which a clip is clearly another person, by the SNR of the noisier side. A poor clip of the right
 # person must not be turned away, and a narrow band counts as poor.

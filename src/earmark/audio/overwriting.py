@@ -1,18 +1,12 @@
-"""What every writer of files shares: no output overwrites what users cannot make again, and CSV cells stay text."""
+"""No output overwrites what users cannot make again."""
 
-import csv
-import io
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from earmark.atomic import refuse_database
 from earmark.audio.finding import is_audio
 from earmark.errors import InputError
-
-FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
-PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*([eE][-+]?\d+)?( ?(%|dB))?)?")
+from earmark.plumbing.atomic import refuse_database
 
 
 def check_output(target: str | os.PathLike[str], inputs: Iterable[object], *, over_audio: bool = False) -> None:
@@ -31,15 +25,3 @@ def check_output(target: str | os.PathLike[str], inputs: Iterable[object], *, ov
     refuse_database(path)
     if not over_audio and path.is_file() and is_audio(path):
         raise InputError(f"{path} holds audio, which would be lost; name another output")
-
-
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """CSV in which a spreadsheet runs no cell as a formula: such text gets a leading apostrophe."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
-    return text.getvalue()
-
-
-def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell

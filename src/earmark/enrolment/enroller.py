@@ -7,18 +7,21 @@ from itertools import chain, islice
 from pathlib import PurePath
 
 from earmark.arrays import Arrays
-from earmark.audio import Source, name_of
+from earmark.audio import Excerpt, Source, name_of
 from earmark.calibration import Calibration
 from earmark.corpus import Recording
+from earmark.engines.base import Profile
+from earmark.enrolment import screening
 from earmark.errors import EarmarkError, EnrolmentError, InputError, LimitError, Refusal, StoreError, error_of
-from earmark.excerpt import Excerpt, examine
-from earmark.gallery import Gallery, Profile, doubts, measure
+from earmark.gallery import Gallery
+from earmark.gallery.scoring import features_and_statistics
 from earmark.gallery.stored import ANALYSED_S, StoredVoiceprints
-from earmark.parallel import checkpoint, ordered_map
+from earmark.plumbing.parallel import checkpoint, ordered_map
 from earmark.results import Enrolment, Progress
 from earmark.store import NewRecording, StoredRecording
 from earmark.store.encoding import audio_digest, encode_audio
 from earmark.store.names import MAX_NAME_LENGTH, canonical, printable
+from earmark.timeline.examination import examine
 
 RECORDINGS_PER_COMMIT = 32  # bounds the audio that a bulk enrolment holds in memory
 
@@ -28,7 +31,7 @@ class _Measured:
     origin: str
     recording: NewRecording
     statistics: Profile
-    features: Arrays  # empty when forced
+    features: Arrays
 
 
 _Outcome = _Measured | Refusal | None  # None: the speaker has this recording already
@@ -68,7 +71,9 @@ class Enroller:
         for name, sources in speakers.items():
             if isinstance(sources, str | bytes):
                 raise InputError(f"give the recordings of {name!r} as a list")
-            excerpts.setdefault(canonical(name), []).extend(map(Excerpt.of, sources))
+            excerpts.setdefault(canonical(name), []).extend(
+                each.excerpt if isinstance(each, Recording) else Excerpt(each) for each in sources
+            )
         outcomes = self._measure_all(excerpts)
         for name, offered in excerpts.items():
             own = islice(outcomes, len(offered))
@@ -105,13 +110,13 @@ class Enroller:
             return Refusal(origin, error)
         analysed, channels = audio.thinned(ANALYSED_S), [each.thinned(ANALYSED_S) for each in channels]
         clip = examine(self._engine, analysed, channels).clip
-        if not self._force and (cause := doubts.unfit(clip, has_channels=bool(channels))):
+        if not self._force and (cause := screening.unfit(clip, has_channels=bool(channels))):
             return _forceable(origin, f"{origin} {cause}")
         file = "" if origin == name_of(audio) else printable(PurePath(origin).name)[-MAX_NAME_LENGTH:]
         quality = replace(clip.quality, speech_s=clip.quality.speech_s * (audio.duration_s / analysed.duration_s))
         recording = NewRecording(file, digest, audio.duration_s, quality, encode_audio(audio))
-        features = {} if self._force else self._engine.features(clip)
-        return _Measured(origin, recording, measure(self._engine, clip), features)
+        features, statistics = features_and_statistics(self._engine, clip)
+        return _Measured(origin, recording, Profile(statistics, clip.quality), features)
 
     def _screen(self, name: str, outcomes: Sequence[_Outcome]) -> list[_Outcome]:
         screened = list(outcomes)
@@ -125,7 +130,7 @@ class Enroller:
         """Why each recording does not belong under this name, if it does not."""
         held = self._held(name)
         namesakes = self._store.namesakes(name) if not held and self._store.exists() else []
-        offers = [doubts.Offer(each.features, each.statistics) for each in measured]
+        offers = [screening.Offer(each.features, each.statistics) for each in measured]
         unlike, sounds_like = self._unlike(name, held, offers), self._rivals(name, offers)
         causes: list[str | None] = []
         for each, is_unlike, rival in zip(measured, unlike, sounds_like, strict=True):
@@ -143,18 +148,18 @@ class Enroller:
             return [f"{cause}; and {spelling}" if cause else spelling for cause in causes]
         return causes
 
-    def _unlike(self, name: str, held: Sequence[StoredRecording], offers: Sequence[doubts.Offer]) -> list[bool]:
+    def _unlike(self, name: str, held: Sequence[StoredRecording], offers: Sequence[screening.Offer]) -> list[bool]:
         if self._calibration is None:
             return [False] * len(offers)
         spoke = any(each.quality.has_speech for each in held)
         if spoke and (known := self._voiceprints.gallery_of(name, self._calibration)).names:
-            return doubts.unlike_the_enrolled(known, offers).tolist()
-        return doubts.unlike_the_rest(self._engine, self._calibration, offers).tolist()
+            return screening.unlike_the_enrolled(known, offers).tolist()
+        return screening.unlike_the_rest(self._engine, self._calibration, offers).tolist()
 
-    def _rivals(self, name: str, offers: Sequence[doubts.Offer]) -> Sequence[str | None]:
+    def _rivals(self, name: str, offers: Sequence[screening.Offer]) -> Sequence[str | None]:
         if self._calibration:
             with suppress(LimitError):  # this engine cannot score so many speakers
-                return doubts.rivals(self._everyone(), name, offers)
+                return screening.rivals(self._everyone(), name, offers)
         return [None] * len(offers)
 
     def _save(self, name: str, outcomes: Sequence[_Outcome]) -> Enrolment:

@@ -1,22 +1,17 @@
 """Where tasks run: on this machine's cores, or on a Dask cluster whose workers see the same files."""
 
-import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from earmark.addresses import is_loopback
-from earmark.engines import registry
-from earmark.engines.base import Engine
-from earmark.errors import EarmarkError, InputError, MissingExtraError
-from earmark.network.hub import named_model
-from earmark.parallel import ordered_map
+from earmark.errors import ClusterError, EarmarkError, InputError, MissingExtraError
+from earmark.plumbing.addresses import is_loopback
+from earmark.plumbing.parallel import ordered_map
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -26,30 +21,6 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 WAIT_S = 20  # for the scheduler, and then for its first worker
 _TASKS_PER_THREAD = 8
-
-
-class ClusterError(EarmarkError):
-    code = "cluster_error"
-
-
-class PortableEngine:
-    """An engine that travels by name. A worker loads its own, and must end up with the same one."""
-
-    def __init__(self, engine: str | Engine, model: str | os.PathLike[str] | None = None) -> None:
-        self.engine = registry.create(engine, model) if isinstance(engine, str) else engine
-        self._name = engine if isinstance(engine, str) and engine != "auto" else self.engine.name
-        self._model = model
-
-    def __reduce__(self) -> tuple[Callable[..., "PortableEngine"], tuple[Any, ...]]:
-        model = named_model(self._model)
-        return _reload, (self._name, model and model.absolute(), self.engine.key)
-
-
-def _reload(name: str, model: Path | None, key: str) -> PortableEngine:
-    portable = PortableEngine(name, model)
-    if portable.engine.key != key:
-        raise ClusterError(f"a worker's {name} engine differs from this one: give all the same earmark and model")
-    return portable
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from earmark.arrays import Floats
 from earmark.audio import Audio
 from earmark.clip import Clip
-from earmark.engines.base import SKETCH, Engine
+from earmark.engines.base import EMBEDDING, Engine, Profile
 from earmark.errors import NotFoundError
 from earmark.gallery import Gallery, measure
 from earmark.gallery.occasions import OCCASION_S, Held
@@ -22,7 +22,7 @@ LONGEST_S = 15  # a longer clip may hold someone else too, and more than should 
 STRICT_FALSE_ACCEPT = 1e-3
 _LEAD_LLR = 3.0  # over anyone else who is enrolled
 _LEAST_SPEECH_S, _LEAST_SNR_DB, _MOST_CLIPPING = 0.6, 3.0, 0.01
-_ALREADY_HEARD = 0.8  # the cosine to a recording that is held
+_ALREADY_HELD = 0.8  # the cosine to a recording that is held
 
 
 def is_beyond_doubt(gallery: Gallery, result: Result) -> bool:
@@ -36,30 +36,32 @@ def is_beyond_doubt(gallery: Gallery, result: Result) -> bool:
     return bool(llrs[0] > gallery.thresholds(column, [quality], false_accept=STRICT_FALSE_ACCEPT)[0])
 
 
-def is_new(engine: Engine, sketch: Floats, held: Sequence[Held], now_s: float) -> bool:
+def is_new(engine: Engine, embedding: Floats, held: Sequence[Held], now_s: float) -> bool:
     if sum(each.is_learnt and now_s - each.added_s < OCCASION_S for each in held) >= MOST_PER_OCCASION:
         return False
-    return all(engine.voiceprint([each.statistics.arrays])[SKETCH] @ sketch < _ALREADY_HEARD for each in held)
+    return all(engine.voiceprint([each.statistics.arrays])[EMBEDDING] @ embedding < _ALREADY_HELD for each in held)
 
 
 def learn(voiceprints: StoredVoiceprints, everyone: Gallery, name: str, audio: Audio, clip: Clip) -> bool:
     """Whether the clip was kept. It is judged against everyone, also where it was identified among a few."""
     store, engine = voiceprints.store, voiceprints.engine
-    if audio.duration_s > LONGEST_S or (result := everyone.identify(clip)).speaker != name:
+    if audio.duration_s > LONGEST_S:
         return False
-    if not is_beyond_doubt(everyone, result) or has_several_voices(clip, engine):
+    features = engine.features(clip)
+    result = everyone.identify_pooled([Profile(features, clip.quality)])
+    if result.speaker != name or not is_beyond_doubt(everyone, result) or has_several_voices(clip, engine):
         return False
-    sketch, digest = engine.features(clip)[SKETCH], audio_digest(audio)
+    embedding, digest = features[EMBEDDING], audio_digest(audio)
     try:
         speaker_id = store.speaker_id(name)
     except NotFoundError:  # forgotten meanwhile
         return False
-    if store.owner(digest) or not is_new(engine, sketch, list(voiceprints.held(speaker_id).values()), time.time()):
+    if store.owner(digest) or not is_new(engine, embedding, list(voiceprints.held(speaker_id).values()), time.time()):
         return False
     statistics = measure(engine, clip)
     with store.writing():
         held = voiceprints.held(speaker_id)
-        if store.find(name) != speaker_id or not is_new(engine, sketch, list(held.values()), time.time()):
+        if store.find(name) != speaker_id or not is_new(engine, embedding, list(held.values()), time.time()):
             return False
         [number] = store.add(
             name, [NewRecording("", digest, audio.duration_s, clip.quality, encode_audio(audio))], learnt=True

@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from earmark.errors import InputError
-from earmark.parallel import LOOK_AHEAD_PER_WORKER, ordered_map, worker_count
+from earmark.plumbing.parallel import LOOK_AHEAD_PER_WORKER, ordered_map, worker_count
 
 
 @pytest.fixture(autouse=True)

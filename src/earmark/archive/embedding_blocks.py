@@ -1,4 +1,4 @@
-"""The segments' sketches, in blocks of consecutive ids for each engine. A vacant place is all zeros."""
+"""The segments' embeddings, in blocks of consecutive ids for each engine. A vacant place is all zeros."""
 
 import sqlite3
 from typing import Self
@@ -8,7 +8,7 @@ import numpy as np
 BLOCK_SEGMENTS = 512  # widened to floats, a block stays in the processor's cache
 
 
-class SketchWriter:
+class EmbeddingWriter:
     """Neighbouring writes share one read and one write of their block."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -23,9 +23,9 @@ class SketchWriter:
         if not failure:
             self._flush()
 
-    def write(self, engine_id: int, first: int, count: int, sketches: bytes | None) -> None:
+    def write(self, engine_id: int, first: int, count: int, embeddings: bytes | None) -> None:
         """Set consecutive places, or vacate them."""
-        rows = np.frombuffer(sketches, np.int8).reshape(count, -1) if sketches else np.zeros((count, 1), np.int8)
+        rows = np.frombuffer(embeddings, np.int8).reshape(count, -1) if embeddings else np.zeros((count, 1), np.int8)
         while len(rows):
             number, place = divmod(first, BLOCK_SEGMENTS)
             self._open((engine_id, number), rows.shape[1])

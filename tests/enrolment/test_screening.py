@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from toy import ToyEngine, profile
 
+from earmark.enrolment.screening import Offer, unlike_the_enrolled, unlike_the_rest
 from earmark.gallery import Gallery
-from earmark.gallery.doubts import Offer, unlike_the_enrolled, unlike_the_rest
 from earmark.quality import Quality
 
 # "?" is a clip too poor to tell: as near to one voice as to the other.

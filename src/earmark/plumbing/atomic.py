@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from earmark.errors import InputError
-from earmark.sqlite_files import is_database
+from earmark.plumbing.sqlite_files import is_database
 
 _DEVICES = (Path("/dev"), Path("/dev/fd"))
 

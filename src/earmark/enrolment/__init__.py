@@ -1,0 +1,1 @@
+"""How recordings join a speaker: `enroller` takes those that pass `screening`, and `learning` takes some from use."""
