@@ -37,6 +37,7 @@ JOBS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "peak": arithmetic.share_of_peak,
     "precision": approximations.precision,
     "shortlist": approximations.shortlist,
+    "early": approximations.early_stop,
 }
 VERSIONS = ("earmark", "numpy", "onnxruntime", "scikit-learn", "sherpa-onnx")
 

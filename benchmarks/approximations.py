@@ -1,11 +1,11 @@
-"""What the two approximations behind the speed cost in identification error, on noisy clips."""
+"""What the approximations behind the speed cost in errors, on noisy clips."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.bench import SNR_DB, Bench
+from benchmarks.bench import CORPORA, SNR_DB, Bench
 from benchmarks.rows import Row, relative
 from earmark import Recognizer
 from earmark.arrays import Floats, Ints, unit
@@ -54,6 +54,23 @@ def shortlist(bench: Bench) -> Iterator[Row]:
     both = np.array(list(ordered_map(scores, tests)))[..., columns]
     ours, whole = (100 * identification_error(both[:, side], truth) for side in range(2))
     yield relative(f"Errors with a shortlist of {kept} in {len(columns)}, at {SNR_DB} dB", ours, "all", whole, "%")
+
+
+def early_stop(bench: Bench) -> Iterator[Row]:
+    """Known people who are missed and strangers who are named, on the corpus whose clips are long."""
+    split = bench.split(CORPORA[1])
+    with Recognizer(bench.store(CORPORA[1]), model=bench.model) as voices:
+        gallery = voices.gallery()
+
+    def names(path: Path) -> tuple[str | None, str | None]:
+        clip = analyse(load(path).samples)
+        llr = gallery.llr([gallery.engine.features(clip)], [clip.quality])[0]
+        return gallery.identify(clip).speaker, gallery.decide(llr, clip.quality).speaker
+
+    right = np.array([each.speaker if each.speaker in gallery.names else None for each in split.tests])
+    given = np.array(list(ordered_map(names, bench.wavs(split.tests, noisy=True))))
+    ours, whole = (100 * (given != right[:, None]).mean(axis=0)).tolist()
+    yield relative(f"Wrong decisions with early stopping, {len(right)} clips at {SNR_DB} dB", ours, "whole", whole, "%")
 
 
 def _known_tests(bench: Bench) -> tuple[list[Path], Ints]:

@@ -9,7 +9,7 @@ from earmark import Audio, Recognizer
 from earmark.audio import load, write
 from earmark.corpus import Recording
 from earmark.engines import registry
-from earmark.enrolment import RECORDINGS_PER_COMMIT
+from earmark.enrolment.enroller import RECORDINGS_PER_COMMIT
 from earmark.errors import AudioError, CalibrationError, EnrolmentError, InputError, NotFoundError
 
 SILENCE = Audio(np.zeros(32_000), 16_000)

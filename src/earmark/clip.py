@@ -40,6 +40,13 @@ class Clip:
         tail = self.samples[(frames[-1] + 1) * HOP_SAMPLES :][: FRAME_SAMPLES - HOP_SAMPLES]
         return self._part(np.append(hops, tail), frames, speech)
 
+    def spread_pieces(self, count: int, speech_frames: int) -> "Clip":
+        """The middle of each of `count` equal parts of the speech, with so many frames of speech each."""
+        parts = np.array_split(np.flatnonzero(self.speech), count)
+        middles = (each[max(len(each) - speech_frames, 0) // 2 :][:speech_frames] for each in parts)
+        frames = np.concatenate([np.arange(each[0], each[-1] + 1) for each in middles])
+        return self.selection(frames, self.speech[frames])
+
     def _part(self, samples: Floats, frames: slice | Ints, speech: Mask) -> "Clip":
         log_mel, share, restored = (each[frames] for each in (self.log_mel, self.speech_share, self.restored))
         return _assemble(samples, log_mel, share, restored, self.speech_probability[frames], speech)

@@ -271,6 +271,6 @@ def test_mistakes_create_nothing(archive, folder, tmp_path):
             act()
     with pytest.raises(InputError, match="no folder or file"):
         archive.index(folder / "absent")
-    with pytest.raises(InputError, match="cannot index"):
+    with pytest.raises(InputError, match="gives no embeddings"):
         Archive(Recognizer(tmp_path / "voices.db", engine="svm")).index(folder)
     assert list(tmp_path.iterdir()) == [folder]

@@ -34,7 +34,7 @@ def snr_db(clean, estimate):
     "settings",
     [
         PerceptualSubspace(),
-        PerceptualSubspace(order=2, span=1, snr_unit="db", whiten=False, noise_margin=1),
+        PerceptualSubspace(order=2, span=1, snr_unit="db", whiten=False),
         PerceptualSubspace(order=8, wavelet="sym6", snr_unit="ratio", hop_s=0.032),
         PerceptualSubspace(order=12, span=3),
     ],
@@ -48,7 +48,7 @@ def test_equations_15_to_18_match_the_frame_by_frame_reference(settings):
 @pytest.mark.parametrize("whiten", [False, True])
 def test_equations_10_to_12_match_the_frame_by_frame_reference(whiten):
     noisy, noise = syllables(9001) + rumble(9001, 0), rumble(4000, 1)  # longer than one block of vectors
-    settings = ConventionalSubspace(order_s=0.004, hop_s=0.016, span=3, beta=2, noise_margin=1, whiten=whiten)
+    settings = ConventionalSubspace(order_s=0.004, hop_s=0.016, span=3, beta=2, whiten=whiten)
     expected = reference.filter_frames(noisy, noise, lambda snr: 2, order=32, hop=128, span=3, whiten=whiten)
     assert settings(noisy, noise, RATE_HZ) == pytest.approx(expected, abs=1e-8)
 

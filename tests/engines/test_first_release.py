@@ -1,7 +1,7 @@
 """An engine that follows the protocol of 0.1.0 keeps working."""
 
 import pytest
-from toy import ToyEngine, demo_audio
+from toy import ToyCalibration, ToyEngine, demo_audio
 
 from earmark import Archive, Recognizer
 from earmark.engines.base import SKETCH
@@ -13,7 +13,7 @@ class FirstEngine:
 
     def __init__(self, entry=SKETCH, max_speakers=None):
         self._toy, self._entry, self.max_speakers = ToyEngine(), entry, max_speakers
-        self.calibration, self.scored = self._toy.calibration, []
+        self.calibration, self.scored = ToyCalibration(offset=-6), []
 
     def features(self, clip):
         return {self._entry: self._toy.features(clip)["sketch"]}

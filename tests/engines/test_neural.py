@@ -12,7 +12,7 @@ from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
 from earmark.engines import registry
 from earmark.engines.base import EMBEDDING, Profile
-from earmark.engines.neural import VIEWS
+from earmark.engines.neural import _VIEWS
 from earmark.engines.views import degraded_views
 from earmark.gallery import pool
 
@@ -34,7 +34,8 @@ def voices(corpus, model, tmp_path_factory):
 
 
 def test_views_have_the_conditions_that_they_name():
-    for view, clip in zip(VIEWS, degraded_views(analyse(demo_audio("ben", 1).samples), VIEWS), strict=True):
+    views = degraded_views(analyse(demo_audio("ben", 1).samples), _VIEWS, frames=300)
+    for view, clip in zip(_VIEWS, map(analyse, views), strict=True):
         assert clip.quality.bandwidth_hz == pytest.approx(view.band_hz[1] if view.band_hz else 7800, abs=500)
         if view.snr_db is not None:
             assert clip.quality.snr_db == pytest.approx(view.snr_db, abs=4)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from toy import ToyEngine, conversation, demo_audio, profile
+from toy import conversation, demo_audio, profile
 
 from earmark import Recognizer
 from earmark.enrolment import learning
@@ -12,7 +12,7 @@ DAY_S = 86_400
 
 @pytest.fixture
 def voices(tmp_path, model, monkeypatch):
-    monkeypatch.setattr(learning, "_ALREADY_HEARD", 0.9)  # synthetic voices vary less than real ones
+    monkeypatch.setattr(learning, "_ALREADY_HELD", 0.93)  # synthetic voices vary less than real ones
     with Recognizer(tmp_path / "voices.db", model=model) as voices:
         for name in ("ada", "ben"):
             voices.enroll(name, demo_audio(name, 1), demo_audio(name, 2))
@@ -52,7 +52,7 @@ def test_the_oldest_learnt_clip_makes_room_and_all_go_with_the_last_enrolled_one
 
 
 def test_an_engine_that_cannot_weigh_does_not_learn(tmp_path):
-    with Recognizer(tmp_path / "toy.db", engine=ToyEngine()) as voices, pytest.raises(InputError, match="cannot learn"):
+    with Recognizer(tmp_path / "toy.db", engine="svm") as voices, pytest.raises(InputError, match="cannot learn"):
         voices.enroll("ada", demo_audio("ada", 1))
         learnt(voices, "ada", 3)
 

@@ -5,7 +5,7 @@ import pytest
 
 from earmark import Audio, audio, demo, evaluation
 from earmark.corpus import read_corpus
-from earmark.engines.subband.engine import SubbandEngine, shipped_background
+from earmark.engines.subband.engine import SubbandEngine, named
 from earmark.engines.subband.systems import NAMED
 from earmark.evaluation.recipes.subband import search
 from earmark.evaluation.recipes.subband.family import SubbandFamily
@@ -50,7 +50,7 @@ def test_the_recipe_needs_noise(cli, folder):
 
 
 def test_shared_scoring_equals_the_engines():
-    backgrounds = {system.design: shipped_background(system.design) for system in NAMED.values()}
+    backgrounds = {system.design: named(name)._background for name, system in NAMED.items()}
     family = SubbandFamily(NAMED, backgrounds)
     enrolled, tested = (evaluation.Take(audio.load(path, end_s=2).samples) for path in demo.clips("ada")[:2])
     outcomes = family.scorer({"ada": [family.statistics(enrolled)]})([family.features(tested)])
@@ -65,5 +65,6 @@ def test_the_search_varies_each_system(folder, monkeypatch):
     split = evaluation.make_split(read_corpus(folder / "voices.csv"))
     conditions = evaluation.conditions(noises=[folder / "hiss.wav"], snrs_db=[30])
     rows = search.search_settings(split, conditions, folder=folder / "search", cluster=None, progress=no_progress).rows
-    assert rows[0][:2] == ["as shipped", "0.0 / 0.0"]
-    assert rows[1] == ["relevance=1e+30", *["100.0 / 100.0"] * len(search.SEARCHED)]
+    for speech, (shipped, changed) in zip(("clean", "in noise"), (rows[:2], rows[2:]), strict=True):
+        assert shipped[:3] == [speech, "as shipped", "0.0"]
+        assert changed == [speech, "relevance=1e+30", *["100.0"] * len(search.SEARCHED)]

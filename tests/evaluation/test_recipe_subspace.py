@@ -43,7 +43,7 @@ def test_the_recipe_writes_both_tables_and_both_figures(cli, voices, hiss, tmp_p
 def test_the_search_uses_background_speakers_alone(cli, voices, hiss, tmp_path, monkeypatch):
     monkeypatch.setattr(search, "_MIXTURES", 1)
     monkeypatch.setattr(search, "COMPARED", {"Proposed": search.COMPARED["Proposed"]})
-    monkeypatch.setattr(search, "ENHANCER_STEPS", {"Proposed": [{"kappa": (3.0, 1e6)}]})
+    monkeypatch.setattr(search, "ENHANCER_STEPS", {"Proposed": [{"kappa": (16.0, 1e6)}]})
     monkeypatch.setattr(search, "SVM_STEPS", [{"points": (16,)}])
     words = "recipe", "subspace", voices, "--noise", hiss, "--search", "--out", tmp_path / "out"
     assert "needs background speakers" in cli(*words).stderr

@@ -2,11 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from toy import GOOD, ToyEngine, demo_audio, profile
+from toy import GOOD, ToyEngine, conversation, demo_audio, profile
 
 from earmark.clip import analyse
+from earmark.engines import registry
 from earmark.errors import CalibrationError, LimitError
-from earmark.gallery import Gallery, combine, compare_clips
+from earmark.gallery import Gallery, combine, compare_clips, measure
 from earmark.quality import Quality
 
 SILENT = Quality(0.0, 0.0, 0.0)
@@ -69,3 +70,30 @@ def test_comparison_does_not_depend_on_the_order(other, decision):
     result = compare_clips(ToyEngine(), first, second)
     assert result == compare_clips(ToyEngine(), second, first)
     assert (result.decision, result.accepted) == (decision, decision == "match")
+
+
+@pytest.mark.parametrize(
+    ("name", "several", "false_accept", "passes"),
+    [
+        ("ada", False, 0.01, "first"),
+        ("cleo", False, 0.01, "both"),
+        ("ada", False, 1e-60, "both"),
+        ("ada", True, 0.01, "whole"),
+    ],
+)
+def test_a_long_clip_is_embedded_whole_unless_a_part_leaves_no_doubt(
+    model, monkeypatch, name, several, false_accept, passes
+):
+    engine = registry.create("neural", model)
+    enrolled = {each: [measure(engine, analyse(demo_audio(each, 1).samples))] for each in ("ada", "ben")}
+    gallery = Gallery.from_statistics(engine, enrolled)
+    clip = analyse(conversation(*((name, number) for number in (2, 3, 4))).samples).with_several_voices(several)
+    whole = gallery.decide(
+        gallery.llr([engine.features(clip)], [clip.quality])[0], clip.quality, false_accept=false_accept
+    )
+    embedded_s, features = [], engine.features
+    monkeypatch.setattr(engine, "features", lambda part: embedded_s.append(part.quality.speech_s) or features(part))
+    result = gallery.identify(clip, false_accept=false_accept)
+    assert embedded_s == {"first": [3], "both": [3, clip.quality.speech_s], "whole": [clip.quality.speech_s]}[passes]
+    assert (result.speaker, result.quality) == (whole.speaker, clip.quality)
+    assert result.threshold > whole.threshold if passes == "first" else result == whole

@@ -15,11 +15,13 @@ import distributed
 import numpy as np
 import pytest
 
-from earmark import Recognizer, cluster
+from earmark import Recognizer
 from earmark.archive import Archive
 from earmark.corpus import read_corpus
-from earmark.errors import AudioError, InputError
+from earmark.engines.portable import PortableEngine
+from earmark.errors import AudioError, ClusterError, InputError
 from earmark.evaluation import EngineFamily, conditions, make_split, run
+from earmark.plumbing import dask_workers
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -132,7 +134,7 @@ def test_tasks_and_their_errors_travel_over_tls(tmp_path):
     def refuse(number):
         raise AudioError(f"not {number}")
 
-    with tls_cluster(tmp_path) as address, cluster.workers(address) as mapper:
+    with tls_cluster(tmp_path) as address, dask_workers.workers(address) as mapper:
         assert address.startswith("tls://127.0.0.1")
         assert list(mapper(abs, range(-50, 0))) == list(range(50, 0, -1))
         with pytest.raises(AudioError, match="not 1"):
@@ -165,7 +167,7 @@ def offline(monkeypatch):
     ],
 )
 def test_off_loopback_it_refuses_without_tls(offline, address, cause):
-    with pytest.raises(InputError, match=cause), cluster.workers(address):
+    with pytest.raises(InputError, match=cause), dask_workers.workers(address):
         pass
 
 
@@ -178,17 +180,17 @@ def test_both_commands_refuse_and_leave_nothing(offline, cli, workspace, command
 
 
 def test_a_scheduler_that_is_not_there_gets_one_line(monkeypatch):
-    monkeypatch.setattr(cluster, "WAIT_S", 0.2)
+    monkeypatch.setattr(dask_workers, "WAIT_S", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
-        with pytest.raises(cluster.ClusterError, match="cannot reach"), cluster.workers(address):
+        with pytest.raises(ClusterError, match="cannot reach"), dask_workers.workers(address):
             pass
 
 
 def test_a_worker_with_another_engine_is_refused(monkeypatch):
-    portable = cluster.PortableEngine("gmm")
+    portable = PortableEngine("gmm")
     packed = pickle.dumps(portable)
     monkeypatch.setattr(portable.engine, "key", "newer")
-    with pytest.raises(cluster.ClusterError, match="differs"):
+    with pytest.raises(ClusterError, match="differs"):
         pickle.loads(packed)

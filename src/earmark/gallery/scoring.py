@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from earmark.arrays import Arrays, Floats
+from earmark.arrays import FRAMES_PER_S, Arrays, Floats
 from earmark.calibration import DEFAULT_FALSE_ACCEPT, Calibration, chances, clip_terms, speaker_terms
 from earmark.clip import Clip
 from earmark.engines.base import (
@@ -27,6 +27,8 @@ from earmark.results import Candidate, Result, Verification
 
 DEFAULT_TOP = 5
 MIN_FALSE_ACCEPT = 1e-12
+# A long clip is first judged on a few pieces of a second. They are one more chance for a stranger, so a small one.
+_LONG_SPEECH_S, _FIRST_PIECES, _FIRST_RATE_SHARE = 9, 3, 0.1
 
 
 def measure(engine: Engine, clip: Clip) -> Profile:
@@ -174,8 +176,14 @@ class Gallery:
             raise InputError(f"top must be 1 or more, not {top}")
         if not clip.quality.has_speech or not self.names:
             return self.decide(np.empty(0), clip.quality)
-        row = self._llr_row(self.engine.features(clip), clip.quality, top)
-        return self.decide(row, clip.quality, top=top, false_accept=false_accept)
+        is_long = clip.quality.speech_s >= _LONG_SPEECH_S and not clip.quality.several_voices
+        if is_long and isinstance(self.engine, EmbeddingEngine):
+            first = self._identify(
+                clip.spread_pieces(_FIRST_PIECES, FRAMES_PER_S), top, _FIRST_RATE_SHARE * false_accept
+            )
+            if first.speaker is not None:
+                return replace(first, quality=clip.quality)
+        return self._identify(clip, top, false_accept)
 
     def identify_pooled(self, clips: Sequence[Profile], *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Result:
         """The features of several clips of one voice, identified as one clip: more speech is more evidence."""
@@ -198,6 +206,10 @@ class Gallery:
         best = results[channel]
         advice = caveat_for(name, channel) if best.accepted else best.advice
         return replace(best, channel=channel, advice=advice, quality=replace(best.quality, several_voices=True))
+
+    def _identify(self, clip: Clip, top: int, false_accept: float) -> Result:
+        row = self._llr_row(self.engine.features(clip), clip.quality, top)
+        return self.decide(row, clip.quality, top=top, false_accept=false_accept)
 
     def _llr_row(self, features: Arrays, quality: Quality, wanted: int) -> Floats:
         """One clip's llrs, of which at least the best `wanted` are finite."""

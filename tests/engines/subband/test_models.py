@@ -1,5 +1,7 @@
 """Every system's score against the paper's equations, written out frame by frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -71,5 +73,6 @@ def test_dropping_scores_the_kept_frames(case):
 
 
 def test_the_subband_engine_is_the_papers_final_system():
-    assert NAMED["subband"] == FINAL
+    assert NAMED["subband"].name == FINAL.name
+    assert replace(NAMED["subband"].settings, speech_odds_nats=0) == FINAL.design.settings
     assert FINAL.name == "subband3-sfr-srfs"
