@@ -16,7 +16,7 @@ export class Microphone {
   #begin;
   #release = null;
 
-  /** `begin(rate)` is called at each start, and returns `{ hear(chunk), end() }`. */
+  /** `begin(rate)` is called at each start, and returns `{ receive(chunk), end() }`. */
   constructor(view, status, begin) {
     this.#button = view.querySelector(".microphone");
     this.#label = this.#button.querySelector("span");
@@ -63,7 +63,7 @@ export class Microphone {
     capture.port.onmessage = ({ data }) => {
       if (this.#release !== release) return;
       this.#button.style.setProperty("--level", levelOf(data));
-      listener.hear(data);
+      listener.receive(data);
     };
     context.createMediaStreamSource(stream).connect(capture);
     this.#button.classList.add("on");

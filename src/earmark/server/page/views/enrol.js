@@ -109,7 +109,7 @@ export default function setUp(view, status) {
     }
 
     return {
-      hear(chunk) {
+      receive(chunk) {
         chunks.push(chunk);
         recorded_s += chunk.length / rate;
         if (recorded_s >= MAX_RECORDING_S) microphone.stop();

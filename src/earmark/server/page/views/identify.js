@@ -83,7 +83,7 @@ export default function setUp(view, status) {
     };
     socket.onclose = () => giveUp(new Error("The connection to the service was lost."));
     return {
-      hear(chunk) {
+      receive(chunk) {
         if (socket.bufferedAmount > MAX_BACKLOG_BYTES) giveUp(new Error("The service cannot keep up with live audio."));
         else if (socket.readyState === WebSocket.OPEN) socket.send(chunk);
       },
