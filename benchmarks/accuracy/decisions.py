@@ -70,11 +70,13 @@ class Decisions:
             yield [f"{100 * rate:g}", *(f"{each:.2f}" for each in named), *(f"{each:.0f}" for each in missed)]
 
     def of_five(self) -> Iterator[Row]:
-        """With more enrolment too, which the papers' engines need."""
-        yield ["Speech", "Recordings enrolled", *_HEADER[:2]]
-        for name, setting, files in (("Clean", CLEAN, 2), ("Clean", CLEAN, 5), ("At 10 dB", Setting(10), 5)):
-            shares = [self._ours(corpus, setting, _HOUSEHOLD, Enrolment(files=files)) for corpus in self.corpora]
-            yield [name, str(files), *(f"{each:.1f}" for each in np.mean(shares, axis=0))]
+        """Clean speech, and up to five recordings each: the papers' engines need more than two short ones."""
+        yield ["Corpus", "Speech enrolled, s", *_HEADER[:2]]
+        enrolment = Enrolment(files=5)
+        for corpus in self.corpora:
+            speech_s = np.mean([each.quality.speech_s for each in self.system.voiceprints(corpus, enrolment)])
+            named, missed = self._ours(corpus, CLEAN, _HOUSEHOLD, enrolment)
+            yield [corpus.name, f"{speech_s:.0f}", f"{named:.1f}", f"{missed:.0f}"]
 
     def by_channel(self) -> Iterator[Row]:
         yield ["Channel", "Speech found", *_HEADER]

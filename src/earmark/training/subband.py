@@ -64,7 +64,7 @@ def shipped_arrays(recordings: Sequence[Recording], progress: Progress = no_prog
     probes = [analyse(each) for each in (*tests, *noisy)]
 
     def scale(system: System) -> Scale:
-        return _scale(SubbandEngine(system, backgrounds[system.design]), enrolment, probes)
+        return _scale(SubbandEngine(system, backgrounds[system.design], relative=True), enrolment, probes)
 
     return arrays | {SCALES: np.array(list(ordered_map(scale, NAMED.values())), np.float32)}
 

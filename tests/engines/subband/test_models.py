@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import norm
+from toy import demo_audio
 
+from earmark.clip import analyse
+from earmark.engines.subband.engine import SubbandEngine, named
 from earmark.engines.subband.frontend import Layout
 from earmark.engines.subband.models import Background, Speakers
 from earmark.engines.subband.systems import FINAL, NAMED, Design, Settings
@@ -76,3 +79,15 @@ def test_the_subband_engine_is_the_papers_final_system():
     assert NAMED["subband"].name == FINAL.name
     assert replace(NAMED["subband"].settings, speech_odds_nats=0) == FINAL.design.settings
     assert FINAL.name == "subband3-sfr-srfs"
+
+
+@pytest.mark.parametrize("name", ["subband", "fullband", "subband3-fr-fd"])
+def test_a_relative_score_keeps_the_ranking_and_is_near_one_for_the_clip_itself(name):
+    clips = [analyse(demo_audio(each, 1).samples) for each in ("ada", "ben", "cleo")]
+    engines = [SubbandEngine(NAMED[name], named(name)._background, relative=each) for each in (False, True)]
+    plain, relative = (
+        each.scorer([each.voiceprint([each.statistics(clip)]) for clip in clips])(list(map(each.features, clips)))
+        for each in engines
+    )
+    np.testing.assert_allclose(relative, plain / (plain.diagonal()[:, None] + 0.25), rtol=1e-3)
+    assert relative.diagonal() == pytest.approx(0.9, abs=0.1)

@@ -16,6 +16,7 @@ from earmark.plumbing.fingerprint import digest
 BACKGROUNDS_FILE = PARAMETERS / "subband.npz"
 SCALES = "scales"  # its entry with a row for each of `NAMED`
 _SPEAKERS_AT_ONCE = 64  # bounds the likelihoods that a long clip holds in memory
+_LEAST_OWN_NATS = 0.25  # added to a clip's own score, which is near 0 where noise leaves nothing reliable
 
 
 class Scale(NamedTuple):
@@ -39,23 +40,31 @@ def named(name: str) -> "SubbandEngine":
     with np.load(BACKGROUNDS_FILE) as arrays:
         background = Background.from_array(system.design, arrays[entry_name(system.design)])
         scale = Scale(*arrays[SCALES][list(NAMED).index(name)].tolist())
-    return SubbandEngine(system, background, name=name, scale=scale, calibration=shipped(name) or shipped("subband"))
+    calibration = shipped(name) or shipped("subband")
+    return SubbandEngine(system, background, name=name, relative=True, scale=scale, calibration=calibration)
 
 
 class SubbandEngine:
+    """A `relative` score is the paper's, over what a model of the clip itself would score.
+
+    That keeps the paper's ranking. But how far speakers' models can beat the background differs so much between clips
+    that no threshold suits the plain scores.
+    """
+
     def __init__(
         self,
         system: System,
         background: Background,
         *,
         name: str | None = None,
+        relative: bool = False,
         scale: Scale = AS_THEY_ARE,
         calibration: Calibration | None = None,
     ) -> None:
-        self._system, self._background, self._scale = system, background, scale
+        self._system, self._background, self._relative, self._scale = system, background, relative, scale
         self.name, self.calibration = name or system.name, calibration
         self.capabilities = Capabilities(features_key=digest(background.design))
-        self.key = f"{self.name}-{digest(background.design, background.to_array(), scale, ANALYSIS_VERSION)}"
+        self.key = f"{self.name}-{digest(background.design, background.to_array(), relative, scale, ANALYSIS_VERSION)}"
 
     def features(self, clip: Clip) -> Arrays:
         design = self._background.design
@@ -80,6 +89,13 @@ class SubbandEngine:
             for row, clip in zip(scores, clips, strict=True):
                 for start, speakers in groups.items():
                     row[start : start + _SPEAKERS_AT_ONCE] = speakers.evidence(clip).scores(self._system.selection)
+                if self._relative:
+                    row /= max(self._own_score(clip), 0) + _LEAST_OWN_NATS
             return (scores - self._scale.centre) / self._scale.spread
 
         return score
+
+    def _own_score(self, clip: Arrays) -> float:
+        background, system = self._background, self._system
+        model = background.speaker(background.moments(training_frames(background.design, clip)))
+        return Speakers(background, system.recombination, [model]).evidence(clip).scores(system.selection).item()
