@@ -1,10 +1,11 @@
-# Needs only Python 3.11+ and make. Everything is installed into .venv, at the versions in uv.lock.
-PYTHON ?= python3
+# Needs only Python and make. Everything is installed into .venv, at the versions in uv.lock.
+# .python-version stays at 3.14 until ONNX Runtime has a build for 3.15.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SYNC := $(BIN)/uv sync --frozen --inexact --compile-bytecode --quiet
 unexport VIRTUAL_ENV UV_PROJECT_ENVIRONMENT
 
-.PHONY: demo install develop test test-oldest test-training lint benchmark clean
+.PHONY: demo install develop test test-training lint benchmark clean
 
 demo: install
 	$(BIN)/earmark demo
@@ -19,14 +20,6 @@ develop: $(BIN)/uv
 
 test: develop
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
-
-# The lowest versions that pyproject.toml allows, on the tests that lean hardest on dependencies.
-test-oldest: $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct ".[server,plots,cluster,wyoming]"
-	$(BIN)/uv pip install --quiet --python .venv/oldest httpx pytest pytest-xdist
-	PYTHONPATH=src .venv/oldest/bin/pytest --quiet --numprocesses 2 --dist loadfile tests/assistant tests/audio tests/network \
-		tests/dsp/test_codecs.py tests/server/test_live.py tests/server/test_work.py tests/cli/test_verbs.py
 
 # Only the restorer's training needs torch, which is kept apart from everything else.
 test-training: develop .venv/torch
@@ -47,7 +40,7 @@ clean:
 	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 
 .venv/torch: | $(BIN)/uv
-	$(BIN)/python -m pip install --quiet --no-compile --target $@ torch==2.13.0
+	$(BIN)/python -m pip install --quiet --no-compile --target $@ torch==2.16.0
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -26,7 +26,7 @@ class Conversation:
     audio: Audio
     turns: list[tuple[float, float, str]]  # start, end, speaker; pauses inside a turn count as speech
 
-    def in_noise(self, noise: Path, snr_db: float) -> "Conversation":
+    def in_noise(self, noise: Path, snr_db: float) -> Conversation:
         samples = load(noise, rate=RATE_HZ).samples
         mixed = add_noise(self.audio.samples, samples, snr_db, rate_hz=RATE_HZ, seed=0)
         return Conversation(Audio(mixed, RATE_HZ), self.turns)

@@ -33,9 +33,10 @@ def embed(model: str, threads: int, path: object) -> np.ndarray:
 def time_folder(model: str, voiceprints: np.ndarray, folder: str, processes: int) -> float:
     """A process per core is sherpa-onnx's fastest way. Python's start and imports are left out, in its favour."""
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
 
     started = time.perf_counter()
-    with ProcessPoolExecutor(processes) as pool:
+    with ProcessPoolExecutor(processes, get_context("fork")) as pool:  # other ways would import again
         paths = [entry.path for entry in os.scandir(folder)]
         embeddings = np.array(list(pool.map(partial(embed, model, 1), paths, chunksize=4)))
     (embeddings @ voiceprints.T).argmax(axis=1)

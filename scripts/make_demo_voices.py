@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["huggingface-hub", "piper-tts", "soundfile", "soxr"]
 # ///
 """Synthesise the demo's clips with three Piper voices: `uv run scripts/make_demo_voices.py`.

@@ -4,18 +4,15 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from earmark.plumbing.fingerprint import digest
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
 class Cache:
     folder: Path
 
-    def once(self, key: tuple[object, ...], compute: Callable[[], Value]) -> Value:
+    def once[Value](self, key: tuple[object, ...], compute: Callable[[], Value]) -> Value:
         path = self.folder / f"{digest(repr(key))}.pickle"
         if not path.exists():
             path.with_suffix(".part").write_bytes(pickle.dumps(compute()))

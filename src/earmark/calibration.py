@@ -108,7 +108,7 @@ class Calibration:
         return json.dumps({"fitted_for": self.fitted_for, "unit": float(f"{self.unit:.6g}"), **numbers}) + "\n"
 
     @classmethod
-    def from_json(cls, text: str, *, origin: Origin = "own") -> "Calibration":
+    def from_json(cls, text: str, *, origin: Origin = "own") -> Calibration:
         values = json.loads(text)
         return cls(**values | {name: np.array(values[name]) for name in (*_MATRICES, "cohort")}, origin=origin)
 

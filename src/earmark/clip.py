@@ -25,29 +25,29 @@ class Clip:
     speech: Mask  # (frames,)
     quality: Quality
 
-    def with_several_voices(self, several: bool) -> "Clip":
+    def with_several_voices(self, several: bool) -> Clip:
         return replace(self, quality=replace(self.quality, several_voices=several))
 
-    def window(self, start_frame: int, stop_frame: int) -> "Clip":
+    def window(self, start_frame: int, stop_frame: int) -> Clip:
         """A stretch of this clip with its own quality, without analysing it again."""
         part = slice(start_frame, stop_frame)
         samples = self.samples[start_frame * HOP_SAMPLES : (stop_frame - 1) * HOP_SAMPLES + FRAME_SAMPLES]
         return self._part(samples, part, self.speech[part])
 
-    def selection(self, frames: Ints, speech: Mask) -> "Clip":
+    def selection(self, frames: Ints, speech: Mask) -> Clip:
         """Like `window`, of any frames, of which these are `speech`."""
         hops = self.samples[: len(self.speech) * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)[frames]
         tail = self.samples[(frames[-1] + 1) * HOP_SAMPLES :][: FRAME_SAMPLES - HOP_SAMPLES]
         return self._part(np.append(hops, tail), frames, speech)
 
-    def spread_pieces(self, count: int, speech_frames: int) -> "Clip":
+    def spread_pieces(self, count: int, speech_frames: int) -> Clip:
         """The middle of each of `count` equal parts of the speech, with so many frames of speech each."""
         parts = np.array_split(np.flatnonzero(self.speech), count)
         middles = (each[max(len(each) - speech_frames, 0) // 2 :][:speech_frames] for each in parts)
         frames = np.concatenate([np.arange(each[0], each[-1] + 1) for each in middles])
         return self.selection(frames, self.speech[frames])
 
-    def _part(self, samples: Floats, frames: slice | Ints, speech: Mask) -> "Clip":
+    def _part(self, samples: Floats, frames: slice | Ints, speech: Mask) -> Clip:
         log_mel, share, restored = (each[frames] for each in (self.log_mel, self.speech_share, self.restored))
         return _assemble(samples, log_mel, share, restored, self.speech_probability[frames], speech)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class EarmarkError(Exception):
     code = "error"
-    refused: tuple["Refusal", ...] = ()  # where an enrolment failed: each recording that stood in its way
+    refused: tuple[Refusal, ...] = ()  # where an enrolment failed: each recording that stood in its way
 
 
 class Refusal(NamedTuple):

@@ -76,7 +76,7 @@ class Recognizer:
         self._fitted: Calibration | None = None
         self._warned = False
 
-    def __reduce__(self) -> tuple[Callable[..., "Recognizer"], tuple[Path]]:
+    def __reduce__(self) -> tuple[Callable[..., Recognizer], tuple[Path]]:
         """A pickle holds the settings alone, so each process opens the store and loads the engine for itself."""
         model = named_model(self.model)
         settings = partial(

@@ -34,7 +34,7 @@ def voices(corpus, model, tmp_path_factory):
 
 
 def test_views_have_the_conditions_that_they_name():
-    views = degraded_views(analyse(demo_audio("ben", 1).samples), _VIEWS, frames=300)
+    views = degraded_views(analyse(demo_audio("ben", 1).samples), _VIEWS)
     for view, clip in zip(_VIEWS, map(analyse, views), strict=True):
         assert clip.quality.bandwidth_hz == pytest.approx(view.band_hz[1] if view.band_hz else 7800, abs=500)
         if view.snr_db is not None:

@@ -61,7 +61,7 @@ class Cluster:
         for _ in range(1200):
             try:
                 return read()
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 time.sleep(0.1)
         pytest.fail("the scheduler did not start")
 

@@ -13,7 +13,8 @@ def encode(path, samples, rate, codec, *, container=None, picture=None, options=
     """Mux mono `samples` (None for no sound track), with a "cover" or "video" picture if asked."""
     to_rate = to_rate or rate
     with path.open("wb") as file, av.open(file, "w", format=container, options=options) as output:
-        sound = None if samples is None else output.add_stream(codec, to_rate, layout="mono")
+        coder = {"aac_coder": "twoloop"} if codec == "aac" else {}  # the default can hang after digital silence
+        sound = None if samples is None else output.add_stream(codec, to_rate, layout="mono", options=coder)
         if picture:
             _add_picture(output, cover=picture == "cover")
         if sound:

@@ -25,7 +25,7 @@ class Sensor:
         try:
             broker = urlsplit(uri)
             self._address = broker.hostname or "", broker.port or _PORTS[broker.scheme]
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             self._address = "", 0
         if not self._address[0] or broker.scheme not in _PORTS:
             raise InputError("the broker's address must look like mqtt://USER@HOST:1883, or mqtts://…")

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from wyoming.error import Error
@@ -18,8 +18,6 @@ from earmark.audio import Audio
 from earmark.errors import EarmarkError, InputError
 from earmark.plumbing.addresses import is_loopback
 from earmark.results import Result
-
-Outcome = TypeVar("Outcome")
 
 CONNECT_S = 5.0
 IDENTIFY_S = 5.0  # as when another process holds the store
@@ -73,7 +71,7 @@ class Proxy:
                 async with asyncio.timeout(self.timeout_s):  # closing on unread audio would lose the error
                     while await reader.read(1 << 16):
                         pass
-        except (OSError, asyncio.CancelledError):
+        except OSError, asyncio.CancelledError:
             pass
         finally:
             writer.close()
@@ -179,7 +177,7 @@ class _Relay:
             return event if event and isinstance(event.data, dict) else None
         return None
 
-    async def _of_upstream(self, step: Awaitable[Outcome], timeout_s: float) -> Outcome:
+    async def _of_upstream[Outcome](self, step: Awaitable[Outcome], timeout_s: float) -> Outcome:
         try:
             async with asyncio.timeout(timeout_s):
                 return await step

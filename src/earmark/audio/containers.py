@@ -121,8 +121,8 @@ def _open(file: IO[bytes], name: str, to_the_end: bool = False) -> InputContaine
     cursor: Any = _Cursor(file)
     options = SELF_CONTAINED | ({"ignore_length": "1"} if to_the_end else {})
     try:
-        return av.open(cursor, "r", container_options=options, metadata_errors="ignore")
-    except (av.FFmpegError, OSError, ValueError):
+        return av.open(cursor, "r", container_options=options)
+    except av.FFmpegError, OSError, ValueError:
         raise AudioError(f"{name} is not audio in a format that earmark reads, or it is cut off") from None
 
 

@@ -46,7 +46,7 @@ def _decoded(container: InputContainer, stream: av.AudioStream, name: str) -> It
                 yield from packet.decode()
             except av.FFmpegError:  # a damaged packet, a tag between joined files, or one of AMR's silence frames
                 yield min(float((packet.duration or 0) * (stream.time_base or 0)), 1.0)
-    except (av.FFmpegError, OSError, ValueError):
+    except av.FFmpegError, OSError, ValueError:
         raise AudioError(f"{name} is cut off or damaged, or its codec is unknown") from None
 
 

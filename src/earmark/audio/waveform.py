@@ -32,7 +32,7 @@ class Audio:
         object.__setattr__(self, "rate", int(float(rate)))
 
     @staticmethod
-    def adopting(samples: Floats, rate: int) -> "Audio":
+    def adopting(samples: Floats, rate: int) -> Audio:
         """Without a copy or a check, for mono float32 samples that nothing else refers to."""
         audio = Audio(samples[:0], rate)
         samples.flags.writeable = False
@@ -47,7 +47,7 @@ class Audio:
     def duration_s(self) -> float:
         return len(self.samples) / self.rate
 
-    def thinned(self, most_s: float, pieces: int = 12) -> "Audio":
+    def thinned(self, most_s: float, pieces: int = 12) -> Audio:
         """At most so much of it, in pieces that are spread evenly over the whole."""
         if self.duration_s <= most_s:
             return self

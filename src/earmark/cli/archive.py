@@ -110,7 +110,7 @@ def search(
         notice("no hits")
 
 
-def _is_sample(who: str, voices: "Recognizer") -> bool:
+def _is_sample(who: str, voices: Recognizer) -> bool:
     from earmark.audio.finding import AUDIO_SUFFIX
     from earmark.errors import EarmarkError
 
@@ -120,7 +120,7 @@ def _is_sample(who: str, voices: "Recognizer") -> bool:
     return who == options.STDIN or Path(who).is_file() or bool(AUDIO_SUFFIX.fullmatch(Path(who).suffix))
 
 
-def _print_update(update: "Changes", path: Path, json: bool) -> None:
+def _print_update(update: Changes, path: Path, json: bool) -> None:
     for file, error in update.unreadable:
         if json:
             print_json({"file": file, "error": str(error), "code": error.code})
@@ -133,7 +133,7 @@ def _print_update(update: "Changes", path: Path, json: bool) -> None:
         raise typer.Exit(ERROR)
 
 
-def _print_hits(hits: list["Hit"]) -> None:
+def _print_hits(hits: list[Hit]) -> None:
     channels = ["Channel"] if any(hit.channel is not None for hit in hits) else []
     rows = [
         [

@@ -52,7 +52,7 @@ def calibrate(
     say(f"calibrated {voices.engine.name} on {len(populations[0].people)} speakers; --reset undoes it")
 
 
-def _print(comparisons: list["Comparison"]) -> None:
+def _print(comparisons: list[Comparison]) -> None:
     rows = [
         [size, *("-" if shares is None else f"{shares[kind]:.1%}" for kind in (0, 1) for shares in (before, after))]
         for size, before, after in comparisons

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol
 
 import typer
 
@@ -14,7 +14,6 @@ from earmark.errors import EarmarkError, InputError
 if TYPE_CHECKING:
     from earmark.audio import Source
 
-Outcome = TypeVar("Outcome")
 
 Files = Annotated[list[str] | None, typer.Argument(help="Audio files, folders of them, or - for standard input.")]
 Manifest = Annotated[
@@ -32,7 +31,7 @@ class Input(NamedTuple):
     part: dict[str, Any]  # channel, start_s and end_s
     speaker: str = ""  # that a manifest gives
 
-    def source(self) -> "Source":
+    def source(self) -> Source:
         return options.source_of(self.file)
 
 
@@ -63,7 +62,7 @@ def clips_of(
     ]
 
 
-def each_clip(
+def each_clip[Outcome](
     clips: Sequence[Input], work: Callable[[Input], Outcome], report: Report, task: str
 ) -> Iterator[tuple[Input, Outcome | EarmarkError]]:
     """On all cores, in order. A bad clip is reported and stops nothing; a bad store or model stops everything."""
@@ -73,7 +72,7 @@ def each_clip(
     def attempt(clip: Input) -> Outcome | EarmarkError:
         try:
             return work(clip)
-        except (CalibrationError, ModelError, StoreError):
+        except CalibrationError, ModelError, StoreError:
             raise
         except EarmarkError as error:
             return error

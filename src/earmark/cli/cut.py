@@ -87,5 +87,5 @@ def _rows(path: Path, key: str, command: str) -> list[tuple[str, float, float, i
     try:
         lines = data.decode(json.detect_encoding(data)).split("\n")
         return [row(json.loads(line)) for line in lines if line.strip()]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is not what `earmark {command} --json` prints") from None

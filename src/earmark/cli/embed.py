@@ -73,7 +73,7 @@ def embed(
         raise typer.Exit(ERROR)
 
 
-def _line(form: str, key: str, file: str, outcome: "Embedding | EarmarkError") -> str:
+def _line(form: str, key: str, file: str, outcome: Embedding | EarmarkError) -> str:
     if form == "json":
         return json_line(record_of(file, outcome)) + "\n"
     if isinstance(outcome, EarmarkError):

@@ -82,7 +82,7 @@ def enroll(
         _announce(voices.enroll(name, *sources, force=force, channel=channel, start_s=start, end_s=end), json=json)
 
 
-def _excerpts(sources: list["Source"], ranges: list[str], channel: int | None) -> list["Audio"]:
+def _excerpts(sources: list[Source], ranges: list[str], channel: int | None) -> list[Audio]:
     from earmark.timeline import excerpts
 
     if len(sources) != 1 or any(each.count("-") != 1 for each in ranges):
@@ -91,7 +91,7 @@ def _excerpts(sources: list["Source"], ranges: list[str], channel: int | None) -
     return excerpts(sources[0], [(start_s, end_s) for start_s, end_s in times], channel=channel)
 
 
-def _to_enrol(corpus: Path) -> dict[str, list["Recording"]]:
+def _to_enrol(corpus: Path) -> dict[str, list[Recording]]:
     from earmark.corpus import by_speaker, read_corpus
 
     speakers = by_speaker(each for each in read_corpus(corpus) if each.role in (None, "enroll"))
@@ -100,7 +100,7 @@ def _to_enrol(corpus: Path) -> dict[str, list["Recording"]]:
     return speakers
 
 
-def _announce(enrolment: "Enrolment", *, json: bool) -> None:
+def _announce(enrolment: Enrolment, *, json: bool) -> None:
     for cause in dict.fromkeys(str(each.error) for each in enrolment.refused):
         notice(f"error: {cause}")
     if json:

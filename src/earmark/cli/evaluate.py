@@ -169,7 +169,7 @@ def decibels(text: str) -> list[float]:
         raise InputError(f"--snr takes numbers of dB, such as 10,5,0,-5; not {text!r}") from None
 
 
-def _read(corpus: Path, trials: Path | None) -> tuple[list["Recording"], list["Trial"] | None]:
+def _read(corpus: Path, trials: Path | None) -> tuple[list[Recording], list[Trial] | None]:
     from earmark.corpus import read_corpus, read_trials
 
     if trials is not None:
@@ -187,7 +187,7 @@ def _read(corpus: Path, trials: Path | None) -> tuple[list["Recording"], list["T
             raise (as_corpus if corpus.suffix.lower() in (".csv", ".tsv") else as_trials) from None
 
 
-def _print(rows: list["Row"], json: bool) -> None:
+def _print(rows: list[Row], json: bool) -> None:
     from earmark.evaluation.results import measures_in
 
     if json:

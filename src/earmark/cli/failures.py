@@ -29,9 +29,9 @@ class Guarded(TyperGroup):
                     super().invoke(ctx)
                 finally:
                     sys.stdout.flush()
-        except (typer.Exit, typer.TyperException):
+        except typer.Exit, typer.TyperException:
             raise
-        except (KeyboardInterrupt, typer.Abort):
+        except KeyboardInterrupt, typer.Abort:
             notice("interrupted")
             raise typer.Exit(INTERRUPTED) from None
         except BrokenPipeError:

@@ -22,7 +22,7 @@ Clips = Annotated[int, typer.Option("--clips", min=2, help="Simulated test clips
 Target = Annotated[Path | None, typer.Option("--out", help="Where to save it. Default: in place of the shipped file.")]
 
 
-def load_noises(folder: str | None) -> list["Floats"]:
+def load_noises(folder: str | None) -> list[Floats]:
     from earmark.arrays import RATE_HZ
     from earmark.audio import load
 
@@ -32,7 +32,7 @@ def load_noises(folder: str | None) -> list["Floats"]:
 
 def backgrounds(
     corpora: list[Path], target: Path | None = None, other_inputs: Iterable[str | Path | None] = ()
-) -> list[list["Recording"]]:
+) -> list[list[Recording]]:
     """Each corpus's recordings to train on. A `target` that would overwrite any input is refused."""
     from earmark.audio.overwriting import check_output
     from earmark.corpus import read_corpus

@@ -64,7 +64,7 @@ def listen(
                 say(f"{clock(update.end)}  {result.speaker or 'unknown'}  (llr {result.llr or 0:.1f})")
 
 
-def _updates(stream: "Stream", chunks: Iterable[bytes]) -> Iterator["Update"]:
+def _updates(stream: Stream, chunks: Iterable[bytes]) -> Iterator[Update]:
     import numpy as np
 
     for chunk in chunks:

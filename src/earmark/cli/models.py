@@ -55,7 +55,7 @@ def list_models(json: options.Json = False, model: options.Model = None, db: opt
         say(f"Segmenter, for timelines: {status}; {source}")
 
 
-def _status(model: "HubModel") -> tuple[str, str]:
+def _status(model: HubModel) -> tuple[str, str]:
     """And where the model is."""
     from earmark.network import hub
 

@@ -75,7 +75,7 @@ def form_of(form: str | None, json: bool) -> str | None:
     return "json" if json else form
 
 
-def source_of(argument: str | Path) -> "Source":
+def source_of(argument: str | Path) -> Source:
     """The audio that a command-line argument stands for: a file, or standard input for `-`."""
     from earmark.audio.sources import drain
 
@@ -113,7 +113,7 @@ def audio_files(arguments: list[str]) -> list[str]:
 @contextmanager
 def open_recognizer(
     db: Path | None, engine: str = "auto", model: Path | None = None, false_accept: float = FALSE_ACCEPT
-) -> Iterator[tuple["Recognizer", Report]]:
+) -> Iterator[tuple[Recognizer, Report]]:
     """The recognizer, and the progress display on which it reports enrolments and rebuilds."""
     from earmark.recognizer import Recognizer
 
@@ -127,7 +127,7 @@ def open_recognizer(
 @contextmanager
 def open_archive(
     index: Path | None, db: Path | None, engine: str, model: Path | None, false_accept: float = FALSE_ACCEPT
-) -> Iterator[tuple["Archive", "Recognizer"]]:
+) -> Iterator[tuple[Archive, Recognizer]]:
     from earmark.archive import Archive
 
     with (
@@ -138,8 +138,8 @@ def open_archive(
 
 
 def diarization_of(
-    source: "Source", archive: "Archive", voices: "Recognizer", *, by_channel: bool, **choices: int | None
-) -> "Diarization":
+    source: Source, archive: Archive, voices: Recognizer, *, by_channel: bool, **choices: int | None
+) -> Diarization:
     """From the index, if it holds the file and no choice asks for another analysis."""
     is_plain = isinstance(source, str) and all(each is None for each in choices.values())
     indexed = archive.diarization(str(source), by_channel=by_channel or None) if is_plain else None

@@ -99,7 +99,7 @@ def progress() -> Iterator[Report]:
         yield report
 
 
-def _bars() -> "Progress":
+def _bars() -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 

@@ -51,7 +51,7 @@ def identify(
     with options.open_recognizer(db, engine, model, false_accept) as (voices, report):
         voices.identify_many([], among=among)  # a wrong store or name is one error, and any rebuild gets all cores
 
-        def work(clip: Input) -> "Result":
+        def work(clip: Input) -> Result:
             return voices.identify(clip.source(), top=top, among=among, learn=learn, **clip.part)
 
         outcomes = each_clip(clips, work, report, "Identifying")
@@ -91,7 +91,7 @@ def verify(
         if name:
             voices.gallery_for(name)
 
-        def work(clip: Input) -> "Verification":
+        def work(clip: Input) -> Verification:
             return voices.verify(clip.speaker, clip.source(), **clip.part)
 
         outcomes = each_clip(clips, work, report, "Verifying")
@@ -136,9 +136,9 @@ def compare(
 
 
 def _print_all(
-    outcomes: Iterable[tuple[Input, "Result | EarmarkError"]],
+    outcomes: Iterable[tuple[Input, Result | EarmarkError]],
     form: str | None,
-    lines: Callable[[Input, "Result"], Iterator[str]] | None,
+    lines: Callable[[Input, Result], Iterator[str]] | None,
     *,
     claimed: bool = False,
 ) -> set[str]:
@@ -166,17 +166,17 @@ def _print_all(
     return decisions
 
 
-def _verdict(clip: Input, result: "Result") -> Iterator[str]:
+def _verdict(clip: Input, result: Result) -> Iterator[str]:
     return _conclusion(f"{clip.file} {'is' if result.decision == 'match' else 'as'} {clip.speaker}", result)
 
 
-def _conclusion(subject: str, result: "Result") -> Iterator[str]:
+def _conclusion(subject: str, result: Result) -> Iterator[str]:
     yield f"{'accepted' if result.decision == 'match' else 'not accepted'}: {subject} ({_evidence(result)})"
     if result.advice:
         yield result.advice
 
 
-def _evidence(result: "Result") -> str:
+def _evidence(result: Result) -> str:
     quality = result.quality
     parts = [] if result.llr is None else [f"llr {result.llr:.1f}, needs {result.threshold:.1f}"]
     if result.decision == "no_speech":
@@ -186,7 +186,7 @@ def _evidence(result: "Result") -> str:
     return "; ".join([*parts, f"{result.engine} engine" + ", your calibration" * (result.calibration == "own")])
 
 
-def _report(clip: Input, result: "Result") -> Iterator[str]:
+def _report(clip: Input, result: Result) -> Iterator[str]:
     yield f"{clip.file}: {result.speaker or result.decision} ({_evidence(result)})" + ", learnt" * result.learnt
     if result.advice:
         yield result.advice
@@ -194,7 +194,7 @@ def _report(clip: Input, result: "Result") -> Iterator[str]:
         yield f"{candidate.llr:8.1f}  {candidate.speaker}"
 
 
-def _row(file: str, result: "Result") -> list[str | None]:
+def _row(file: str, result: Result) -> list[str | None]:
     quality = result.quality
     return [
         file,

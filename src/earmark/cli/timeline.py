@@ -129,9 +129,9 @@ def _names_of_labels(pairs: list[str]) -> dict[str, str]:
 
 
 def _enrol(
-    voices: "Recognizer",
-    source: "Source",
-    turns: list["Turn"],
+    voices: Recognizer,
+    source: Source,
+    turns: list[Turn],
     names: dict[str, str],
     channel: int | None,
     *,
@@ -164,11 +164,11 @@ def _enrol(
         notice(f"{count(added[label], 'recording')} of {label} added to {name}")
 
 
-def _recording_ids(voices: "Recognizer", name: str) -> set[int]:
+def _recording_ids(voices: Recognizer, name: str) -> set[int]:
     return {each.id for each in voices.recordings(name)} if voices.store.exists() and voices.store.find(name) else set()
 
 
-def _print(turns: list["Turn"], *, summary: bool) -> None:
+def _print(turns: list[Turn], *, summary: bool) -> None:
     from earmark.timeline import summarise
 
     if not turns:

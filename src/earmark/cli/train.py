@@ -195,7 +195,7 @@ def svm(corpora: Corpora, noise: Noise = None, out: Target = None) -> None:
     _save(target, arrays, compressed=True)
 
 
-def _ship(engine: "Engine") -> None:
+def _ship(engine: Engine) -> None:
     from dataclasses import replace
 
     from earmark.calibration import SHIPPED
@@ -209,7 +209,7 @@ def _ship(engine: "Engine") -> None:
     say(f"wrote {target}")
 
 
-def _save(target: Path, arrays: "Arrays", *, compressed: bool = False) -> None:
+def _save(target: Path, arrays: Arrays, *, compressed: bool = False) -> None:
     import numpy as np
 
     from earmark.plumbing.atomic import replacing

@@ -49,5 +49,5 @@ def _segment(utterance: str, segments: dict[str, str], folder: Path) -> tuple[st
         key, start, end, *channel = segments[utterance].split()
         end_s = None if float(end) == -1 else parse_seconds(end)
         return key, parse_seconds(start), end_s, int(channel[0]) if channel else None
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(f"{folder / 'segments'} has no line '{utterance} RECORDING START END'") from None

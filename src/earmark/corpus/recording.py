@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from earmark import audio
 
@@ -39,10 +39,7 @@ class Labelled(Protocol):
     def load(self, rate: int | None = None) -> audio.Audio: ...
 
 
-AnyLabelled = TypeVar("AnyLabelled", bound=Labelled)
-
-
-def by_speaker(recordings: Iterable[AnyLabelled]) -> dict[str, list[AnyLabelled]]:
+def by_speaker[AnyLabelled: Labelled](recordings: Iterable[AnyLabelled]) -> dict[str, list[AnyLabelled]]:
     """Speakers and their recordings keep the order in which they come."""
     grouped: dict[str, list[AnyLabelled]] = {}
     for recording in recordings:

@@ -28,7 +28,7 @@ def telephone_band(samples: Floats, *, rate_hz: int) -> Floats:
 
 def mu_law(samples: Floats) -> Floats:
     """Round samples in [-1, 1] to eight bits on the μ = 255 companding curve."""
-    codes = np.round(np.log1p(_MU * np.minimum(np.abs(samples), 1)) / np.log1p(_MU) * _MU_LAW_STEPS)
+    codes = np.round(np.log1p(_MU * np.abs(samples).clip(max=1)) / np.log1p(_MU) * _MU_LAW_STEPS)
     return (np.sign(samples) * np.expm1(codes / _MU_LAW_STEPS * np.log1p(_MU)) / _MU).astype(np.float32)
 
 

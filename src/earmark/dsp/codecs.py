@@ -53,8 +53,10 @@ def _with_ffmpeg(samples: Floats, codec: Codec) -> tuple[Floats, int]:
     decoder = av.AudioCodecContext.create(encoder.codec.canonical_name, "r")
     assert isinstance(encoder, av.AudioCodecContext) and isinstance(decoder, av.AudioCodecContext)
     encoder.sample_rate, encoder.layout, encoder.bit_rate = codec.rate_hz, "mono", codec.bits_per_s or 0
+    if codec.name == "aac":
+        encoder.options = {"aac_coder": "twoloop"}  # FFmpeg 9.1's default can loop for ever after digital silence
     encoder.format = next(iter(encoder.codec.audio_formats or ()))
-    frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+    frame = av.AudioFrame.from_ndarray(np.asarray(samples[None], np.float32), format="flt", layout="mono")
     frame.sample_rate = codec.rate_hz
     packets = [*encoder.encode(frame), *encoder.encode(None)]
     decoder.sample_rate, decoder.layout, decoder.extradata = codec.rate_hz, "mono", encoder.extradata

@@ -62,7 +62,7 @@ def rumble(rng: np.random.Generator, length: int, *, swell_db: float) -> Floats:
 def tone(rng: np.random.Generator, length: int, *, pitch_hz: float | Floats) -> Floats:
     """A harmonic sound of random timbre, at one pitch or at one for each sample."""
     period = 1024
-    orders = np.arange(1, min(int(RATE_HZ / 2 / np.max(pitch_hz)), rng.choice([2, 6, 20, 100])) + 1)
+    orders = np.arange(1, min(int(RATE_HZ / 2 / np.max(pitch_hz)), int(rng.choice([2, 6, 20, 100]))) + 1)
     amplitudes = rng.random(len(orders)) / orders ** rng.uniform(0.3, 2) * np.exp(2j * np.pi * rng.random(len(orders)))
     cycle = np.fft.irfft(np.append(0, amplitudes), period)
     phases = np.cumsum(np.broadcast_to(pitch_hz / RATE_HZ * period, length)) % period

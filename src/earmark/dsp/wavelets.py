@@ -39,7 +39,7 @@ class Band(NamedTuple):
     def centre_hz(self, rate_hz: int) -> float:
         return (self.position + 0.5) * self.width_hz(rate_hz)
 
-    def children(self) -> tuple["Band", "Band"]:
+    def children(self) -> tuple[Band, Band]:
         """The low-pass and the high-pass child. Decimation mirrors every second band, which swaps its halves."""
         mirrored = self.position % 2
         return Band(self.level + 1, 2 * self.position + mirrored), Band(

@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.arrays import PARAMETERS, Arrays, Floats, Ints, unit
 from earmark.calibration import Calibration, shipped
-from earmark.clip import ANALYSIS_VERSION, Clip
+from earmark.clip import ANALYSIS_VERSION, Clip, analyse
 from earmark.dsp.activity import moving_sum
 from earmark.dsp.filterbank import mel_power
 from earmark.dsp.restorer import relative_log
@@ -17,21 +17,25 @@ from earmark.network.runtime import Network
 from earmark.plumbing.fingerprint import digest
 from earmark.quality import Quality
 
-_VERSION = 4  # counts changes to the code that alter stored statistics, voiceprints or features
+_VERSION = 5  # counts changes to the code that alter stored statistics, voiceprints or features
 # Frames kept on either side of speech, by the clip's SNR: in heavy noise the detector misses the edges of words.
 _CONTEXT_SNRS_DB, _CONTEXT_FRAMES = (1, 4), (30, 12)
 _NOISE_GAIN = 0.4  # networks learn on noisy speech: cleaning it harder takes it further from what they know
 _COMPRESSED_HZ, _NARROW_HZ = (0, 5800), (350, 3200)  # what MP3 keeps at low rates; between telephone and radio
-_VIEWS = (View(0), View(band_hz=_COMPRESSED_HZ), View(20, band_hz=_NARROW_HZ))
-# Each view and each decoy is a pass of the network, so it gets this share of the speech, within these frames.
-_VIEW_SHARE, _VIEW_FRAMES = 0.2, (150, 300)
-_DECOY_SHARE, _DECOY_FRAMES = 0.1, (90, 200)
+# Each view and each decoy is a pass of the network. A band shows in less speech than noise or a room does.
+_VIEWS = (
+    View(0, frames=300),
+    View(12, room=True, frames=300),
+    View(band_hz=_COMPRESSED_HZ, frames=150),
+    View(20, band_hz=_NARROW_HZ, frames=150),
+)
+_DECOY_SHARE, _DECOY_FRAMES = 0.1, (90, 200)  # of the speech, and the limits on that
 # A voiceprint holds four prototypes, each a mix of its recordings as they are and under the views.
 _PROTOTYPES = np.array([
-    [6.0, 1.0, 0.6, 0.6],  # for clear clips
-    [1.5, 1.0, 0.3, 0.4],  # for noisy ones
-    [1.5, 0.5, 2.0, 0.7],  # for compressed ones
-    [1.3, 0.7, 0.8, 2.5],  # for telephone and radio
+    [6.0, 1.0, 1.0, 0.6, 0.6],  # for clear clips
+    [1.3, 1.0, 1.0, 0.3, 0.5],  # for noisy ones
+    [1.5, 0.5, 0.5, 2.0, 0.7],  # for compressed ones
+    [1.3, 0.7, 0.7, 0.8, 2.5],  # for telephone and radio
 ], np.float32)  # fmt: skip
 _BANDWIDTHS_HZ = (3500, _COMPRESSED_HZ[1], 7000)
 _NOISY_TO_CLEAR_DB = (8, 25)
@@ -80,7 +84,7 @@ class NeuralEngine:
         self.key = f"neural/{network.identity}/{digest(_VERSION, ANALYSIS_VERSION, self._whitening)}"
 
     @staticmethod
-    def shipped(network: Network) -> "NeuralEngine":
+    def shipped(network: Network) -> NeuralEngine:
         """With whatever ships for this network."""
         path = whitening_file(network)
         return NeuralEngine(network, np.load(path) if path.exists() else None, shipped(network.identity))
@@ -108,15 +112,20 @@ class NeuralEngine:
     def features_and_statistics(self, clip: Clip) -> tuple[Arrays, Arrays]:
         embeddings = np.tile(embed(self.network, clip), (1 + len(_VIEWS) + len(DECOY_SPEEDS), 1))
         if clip.quality.has_speech:
-            kept = _around_speech(clip)
-            speech = clip.selection(kept, clip.speech[kept])
-            copies = (
-                *degraded_views(speech, _VIEWS, int(np.clip(_VIEW_SHARE * len(kept), *_VIEW_FRAMES))),
-                *decoys(speech, int(np.clip(_DECOY_SHARE * len(kept), *_DECOY_FRAMES))),
-            )
-            embeddings[1:] = [unit(self.network.embed(_log_mel(self.network, each))) for each in copies]
+            embeddings[1:] = [*self._under_views(clip), *self._of_decoys(clip)]
         views, others = np.split(self.worth(clip.quality) * embeddings, [1 + len(_VIEWS)])
         return self._features(embeddings[0], clip.quality), {"prototypes": _PROTOTYPES @ views, "decoys": others}
+
+    def _under_views(self, clip: Clip) -> list[Floats]:
+        """Each is restored as a clip in that condition would be, which needs some of its pauses."""
+        kept = np.flatnonzero(moving_sum(clip.speech, 2 * max(_CONTEXT_FRAMES) + 1))
+        views = degraded_views(clip.selection(kept, clip.speech[kept]), _VIEWS)
+        return [embed(self.network, analyse(each)) for each in views]
+
+    def _of_decoys(self, clip: Clip) -> list[Floats]:
+        kept = _around_speech(clip)
+        copies = decoys(clip.selection(kept, clip.speech[kept]), int(np.clip(_DECOY_SHARE * len(kept), *_DECOY_FRAMES)))
+        return [unit(self.network.embed(_log_mel(self.network, each))) for each in copies]
 
     def voiceprint(self, statistics: Sequence[Arrays]) -> Arrays:
         sums: Arrays = {name: np.array([each[name] for each in statistics]).sum(axis=0) for name in statistics[0]}

@@ -19,7 +19,7 @@ class PortableEngine:
         self._name = engine if isinstance(engine, str) and engine != "auto" else self.engine.name
         self._model = model
 
-    def __reduce__(self) -> tuple[Callable[..., "PortableEngine"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., PortableEngine], tuple[Any, ...]]:
         model = named_model(self._model)
         return _reload, (self._name, model and model.absolute(), self.engine.key)
 

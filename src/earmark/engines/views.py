@@ -20,13 +20,14 @@ class View(NamedTuple):
     snr_db: float | None = None
     room: bool = False
     band_hz: tuple[float, float] | None = None
+    frames: int | None = None  # at most; by default all
 
 
-def degraded_views(clip: Clip, views: Iterable[View], frames: int) -> Iterator[Floats]:
+def degraded_views(clip: Clip, views: Iterable[View]) -> Iterator[Floats]:
     """The samples of another piece under each view. The clip seeds the noise, so a rebuild gives the same views."""
     rng = np.random.default_rng(zlib.crc32(np.ascontiguousarray(clip.samples).data))
     for number, view in enumerate(views):
-        samples, speech = _piece(clip, frames, number * _GOLDEN_RATIO % 1)
+        samples, speech = _piece(clip, view.frames or len(clip.speech), number * _GOLDEN_RATIO % 1)
         if view.room:
             response = synthesis.room_response(rng, reverberation_s=rng.uniform(0.4, 0.9), direct_db=rng.uniform(-8, 0))
             samples = synthesis.convolve(samples, response)

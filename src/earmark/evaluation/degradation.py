@@ -62,7 +62,7 @@ class Condition:
             samples = add_noise(samples, sound, self.snr_db, rate_hz=RATE_HZ, seed=seed, level=self.level)
         if self.telephone:
             samples = channels.telephone(samples, rate_hz=RATE_HZ)
-        return samples * np.float32(_PEAK / max(np.abs(samples).max(), 1e-9))
+        return samples * np.float32(_PEAK / np.abs(samples).max(initial=1e-9))
 
 
 def conditions(

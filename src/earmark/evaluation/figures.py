@@ -120,7 +120,7 @@ class Gauge:
 
 
 def _mean(figures: Sequence[Floats]) -> Floats:
-    counts = np.isfinite(figures).sum(axis=0)
+    counts = np.isfinite(np.array(figures)).sum(axis=0)
     return np.nansum(figures, axis=0) / np.where(counts > 0, counts, np.nan)
 
 

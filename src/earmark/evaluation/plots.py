@@ -19,7 +19,7 @@ _DET_LIMITS = (0.0005, 0.7)
 _DET_POINTS = 400
 
 
-def draw_det(axes: "Axes", *, scores: Scores, condition: str) -> None:
+def draw_det(axes: Axes, *, scores: Scores, condition: str) -> None:
     """Misses against false accepts on normal-deviate scales, a line per system."""
     target, limits = scores.split.trials()[2], ndtri(_DET_LIMITS)
     for system in scores.systems:
@@ -37,7 +37,7 @@ def draw_det(axes: "Axes", *, scores: Scores, condition: str) -> None:
     axes.legend()
 
 
-def draw_against_snr(axes: "Axes", *, rows: Sequence[Row], conditions: Sequence[Condition], measure: str) -> None:
+def draw_against_snr(axes: Axes, *, rows: Sequence[Row], conditions: Sequence[Condition], measure: str) -> None:
     """A measure at each of the conditions' SNRs, a line per system, with its interval as a band."""
     snr_of = {each.name: each.snr_db for each in conditions if each.snr_db is not None}
     for system in dict.fromkeys(row.system for row in rows):

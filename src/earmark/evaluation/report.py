@@ -45,7 +45,7 @@ class Table:
 @dataclass(frozen=True)
 class Plot:
     title: str
-    draw: Callable[["Axes"], object]
+    draw: Callable[[Axes], object]
     note: str = ""
 
     def svg(self) -> bytes:

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from earmark.arrays import Floats, Ints
 from earmark.corpus import Recording
@@ -20,8 +19,6 @@ from earmark.plumbing.dask_workers import Mapper, workers
 from earmark.plumbing.fingerprint import digest, stamp
 from earmark.results import Progress, no_progress
 
-Item = TypeVar("Item")
-
 
 def run(
     split: Split,
@@ -32,7 +29,7 @@ def run(
     line: bool = False,
     cluster: str | None = None,
     progress: Progress | None = None,
-) -> "Scores":
+) -> Scores:
     """Score every test in every condition with every system, on all cores or on the Dask scheduler at `cluster`.
 
     Finished work is kept in `folder`, and a later run computes only what is missing or has changed. With `line`,
@@ -49,7 +46,7 @@ def run(
 class Scores:
     """The scores of a run. They stay on disk, and are read one system and condition at a time."""
 
-    def __init__(self, plan: "_Plan", folder: Path) -> None:
+    def __init__(self, plan: _Plan, folder: Path) -> None:
         self.split, self.conditions = plan.split, plan.conditions
         self.systems = [system for family in plan.families for system in family.systems]
         self._tests, self._folder = plan.test_keys, folder
@@ -141,7 +138,7 @@ def _check_names(kind: str, names: Sequence[str]) -> None:
         raise InputError(f"two {kind}s are called {repeated[0]!r}")
 
 
-def _counted(results: Iterable[Item], progress: Progress, task: str, done: int, total: int) -> Iterator[Item]:
+def _counted[Item](results: Iterable[Item], progress: Progress, task: str, done: int, total: int) -> Iterator[Item]:
     progress(task, done, total)
     for count, result in enumerate(results, done + 1):
         yield result

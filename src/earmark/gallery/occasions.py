@@ -22,13 +22,13 @@ class Held(NamedTuple):
     is_learnt: bool = False
 
     @staticmethod
-    def of(recording: StoredRecording, statistics: Profile) -> "Held":
+    def of(recording: StoredRecording, statistics: Profile) -> Held:
         return Held(statistics, recording.added_s, recording.learnt)
 
 
 def occasions_of(added_s: Sequence[float]) -> Ints:
     numbers, began_s, number = np.zeros(len(added_s), int), -np.inf, -1
-    for at in np.argsort(added_s):
+    for at in np.argsort(added_s).tolist():
         if added_s[at] - began_s > OCCASION_S:
             began_s, number = added_s[at], number + 1
         numbers[at] = number

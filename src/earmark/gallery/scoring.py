@@ -115,7 +115,7 @@ class Gallery:
     @staticmethod
     def from_statistics(
         engine: Engine, statistics: Mapping[str, Sequence[Profile]], *, calibration: Calibration | None = None
-    ) -> "Gallery":
+    ) -> Gallery:
         voiceprints = [combine(engine, each) for each in statistics.values()]
         return Gallery(engine, list(statistics), voiceprints, calibration=calibration)
 

@@ -20,6 +20,6 @@ class Prepared:
         return vars(self) | {"model": np.frombuffer(self.model, np.uint8)}
 
     @staticmethod
-    def from_arrays(held: Arrays) -> "Prepared":
+    def from_arrays(held: Arrays) -> Prepared:
         facts = (held[name].item() for name in ("optimised", "window", "name"))
         return Prepared(held["model"].tobytes(), *facts, answer=held["answer"])  # type: ignore[misc]

@@ -93,7 +93,7 @@ class _Refusal:
         self.error = error
 
 
-def _remote_map(client: "Client", task: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+def _remote_map(client: Client, task: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     import cloudpickle
 
     parcel = client.submit(_Parcel, cloudpickle.dumps(task), pure=False)
@@ -107,7 +107,7 @@ def _remote_map(client: "Client", task: Callable[[Any], Any], items: Iterable[An
         yield _result(pending.popleft())
 
 
-def _result(future: "Future") -> Any:
+def _result(future: Future) -> Any:
     from concurrent.futures import CancelledError
 
     from distributed import KilledWorker

@@ -7,12 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
-from typing import TypeVar
 
 from earmark.errors import InputError
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 LOOK_AHEAD_PER_WORKER = 4  # enough that one long clip does not idle the other workers
 
@@ -62,7 +58,7 @@ def worker_pool() -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(cancel_futures=True)
 
 
-def ordered_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def ordered_map[Item, Outcome](function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """A lazy `map` on all cores that reads only a few items ahead. Inside a worker it is a plain `map`."""
     rest = iter(items)
     first = list(islice(rest, 2))

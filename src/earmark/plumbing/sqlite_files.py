@@ -23,7 +23,7 @@ def is_database(path: Path) -> bool:
             return False
         with closing(sqlite3.connect(uri(path.absolute(), "immutable=1"), uri=True)) as connection:
             connection.execute("PRAGMA application_id")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT

@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, FastAPI
 from starlette.requests import HTTPConnection
@@ -16,8 +16,6 @@ from earmark.server.failures import Refused
 from earmark.server.limits import Limits
 from earmark.server.meetings import Meetings
 from earmark.server.metrics import Metrics
-
-Outcome = TypeVar("Outcome")
 
 
 class Slots:
@@ -51,7 +49,7 @@ class Service:
         self.metrics = Metrics(requests=lambda: self.requests.taken, streams=lambda: self.streams.taken)
 
     @asynccontextmanager
-    async def lifespan(self, app: FastAPI) -> AsyncIterator[dict[str, "Service"]]:
+    async def lifespan(self, app: FastAPI) -> AsyncIterator[dict[str, Service]]:
         with self.archive, worker_pool() as self._pool, worker_pool() as self._long_pool:
             try:
                 yield {"service": self}
@@ -59,7 +57,7 @@ class Service:
                 for stop in self._stops:
                     stop.set()
 
-    async def run(self, work: Callable[[], Outcome], *, long: bool = False) -> Outcome:
+    async def run[Outcome](self, work: Callable[[], Outcome], *, long: bool = False) -> Outcome:
         """Work on audio, on a thread per core; the event loop stays free for /health. Cancelling stops the work.
 
         Long work has threads and a queue of its own, so that short work never waits for it.

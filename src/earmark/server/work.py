@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
@@ -12,8 +12,6 @@ from earmark.audio import describe
 from earmark.errors import AudioError
 from earmark.server.failures import Refused
 from earmark.server.service import Current, Service
-
-Outcome = TypeVar("Outcome")
 
 LONG_S = 90
 _SURELY_SHORT_BYTES = 100_000
@@ -24,7 +22,7 @@ class Work:
     request: Request
     service: Service
 
-    async def run(self, work: Callable[[], Outcome], *, long: bool = False) -> Outcome:
+    async def run[Outcome](self, work: Callable[[], Outcome], *, long: bool = False) -> Outcome:
         """Unless it is known to be `long`, the uploads tell."""
         uploads = [each for _, each in (await self.request.form()).multi_items() if isinstance(each, UploadFile)]
         running = asyncio.ensure_future(self.service.run(work, long=True) if long else self._queued(work, uploads))
@@ -44,7 +42,7 @@ class Work:
         while (await self.request.receive())["type"] != "http.disconnect":
             pass
 
-    async def _queued(self, work: Callable[[], Outcome], uploads: Sequence[UploadFile]) -> Outcome:
+    async def _queued[Outcome](self, work: Callable[[], Outcome], uploads: Sequence[UploadFile]) -> Outcome:
         is_small = sum(each.size or 0 for each in uploads) <= _SURELY_SHORT_BYTES
         return await self.service.run(
             work, long=not is_small and await self.service.run(lambda: sum(map(_length_s, uploads)) > LONG_S)

@@ -47,7 +47,7 @@ class FullMixture:
     log_determinants: Floats  # of the covariances
 
     @classmethod
-    def of(cls, weights: Floats, means: Floats, covariances: Floats) -> "FullMixture":
+    def of(cls, weights: Floats, means: Floats, covariances: Floats) -> FullMixture:
         return cls(weights, means, *invert(covariances))
 
     def posteriors(self, frames: Floats, frame_products: Floats) -> Floats:

@@ -24,7 +24,7 @@ class Mixture:
     means: Floats  # (components, dimensions)
     variances: Floats  # (components, dimensions)
 
-    def marginal(self, dimensions: slice) -> "Mixture":
+    def marginal(self, dimensions: slice) -> Mixture:
         """The density of some dimensions alone (Kim, Ji and Kim, equation 3)."""
         return Mixture(self.weights, self.means[..., dimensions], self.variances[..., dimensions])
 
@@ -125,7 +125,7 @@ def adapt(prior: Mixture, sums: Floats, *, relevance: float, parameters: str = "
     weights, means, variances = prior.weights, prior.means, prior.variances
     if "w" in parameters:
         shares = (counts / (counts + relevance))[:, 0]
-        weights = shares * counts[:, 0] / max(counts.sum(), 1e-10) + (1 - shares) * weights
+        weights = shares * counts[:, 0] / max(float(counts.sum()), 1e-10) + (1 - shares) * weights
         weights = weights / weights.sum()
     adapted_means = (values + relevance * prior.means) / (counts + relevance)
     if "m" in parameters:

@@ -16,7 +16,7 @@ class ErrorCurve(NamedTuple):
     false_accepts: Floats
 
     @classmethod
-    def from_counts(cls, targets: Floats, nontargets: Floats) -> "ErrorCurve":
+    def from_counts(cls, targets: Floats, nontargets: Floats) -> ErrorCurve:
         """From the numbers of trials at each distinct score, lowest score first."""
         if not (targets.sum() and nontargets.sum()):
             raise ValueError("error rates need both target and non-target trials")

@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 SAVE_EVERY_S = 2.0  # a commit waits for the disk, so results share one
 
 
-def save_in_batches(results: Iterable[Result], save: Callable[[list[Result]], None]) -> None:
+def save_in_batches[Result](results: Iterable[Result], save: Callable[[list[Result]], None]) -> None:
     """Results that came before an error or an interruption are saved too."""
     waiting: list[Result] = []
     saved_at = time.monotonic()

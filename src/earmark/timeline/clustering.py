@@ -48,7 +48,7 @@ class Count(NamedTuple):
     most: float = np.inf
 
     @staticmethod
-    def of(exactly: int | None, least: int | None, most: int | None) -> "Count":
+    def of(exactly: int | None, least: int | None, most: int | None) -> Count:
         given = [each for each in (exactly, least, most) if each is not None]
         if not all(isinstance(each, int | np.integer) and each >= 1 for each in given):
             raise InputError("a number of speakers must be a whole number, 1 or more")
@@ -71,14 +71,14 @@ class _Groups:
     solo_s: Floats
     channel: Ints
 
-    def __getitem__(self, rows: Ints | tuple[Ints, None]) -> "_Groups":
+    def __getitem__(self, rows: Ints | tuple[Ints, None]) -> _Groups:
         return _Groups(self.vector[rows], self.evidence[rows], self.solo_s[rows], self.channel[rows])
 
-    def __sub__(self, part: "_Groups") -> "_Groups":
+    def __sub__(self, part: _Groups) -> _Groups:
         evidence, solo_s = (self.evidence - part.evidence).clip(0), (self.solo_s - part.solo_s).clip(0)
         return _Groups(self.vector - part.vector, evidence, solo_s, self.channel)
 
-    def summed(self, labels: Ints) -> "_Groups":
+    def summed(self, labels: Ints) -> _Groups:
         """Of as many pieces as have labels."""
         order = labels.argsort(kind="stable")
         starts = np.flatnonzero(np.diff(labels[order], prepend=-1))

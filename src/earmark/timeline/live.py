@@ -39,7 +39,7 @@ class _Voice:
     vector: Floats  # embeddings, each scaled so that its speaker's part has the length of its evidence
     evidence: float
 
-    def likeness(self, other: "_Voice") -> float:
+    def likeness(self, other: _Voice) -> float:
         """Near 1 for one voice, however little either has said."""
         cosine = unit(self.vector) @ unit(other.vector)
         return float(cosine * np.sqrt((1 + 1 / self.evidence) * (1 + 1 / other.evidence)))

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Report:
     form: str | None  # None leaves the form to the caller
-    transcript: "Transcript | None" = None
+    transcript: Transcript | None = None
     summary: bool = False
 
     @staticmethod
     def of(
         form: str | None, *, transcript: str | os.PathLike[str] | bytes | None = None, summary: bool = False
-    ) -> "Report":
+    ) -> Report:
         """This checks the request, so call it before the slow work."""
         if transcript is not None:
             from earmark.timeline.transcripts import Transcript

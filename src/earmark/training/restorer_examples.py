@@ -22,7 +22,7 @@ class Utterance:
     floor: Floats  # (80,), the power of the recording's own background
 
     @classmethod
-    def label(cls, samples: Floats) -> "Utterance":
+    def label(cls, samples: Floats) -> Utterance:
         powers = band_powers(samples)[1:]
         quiet, loud = np.percentile(powers, [8, 95])
         active = binary_opening(powers > max(loud / 600, min(quiet * 12, loud / 20)), np.ones(4))

@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.arrays import RATE_HZ, Floats
 from earmark.clip import analyse
-from earmark.corpus.recording import AnyLabelled, Labelled, by_speaker
+from earmark.corpus.recording import Labelled, by_speaker
 from earmark.dsp import synthesis
 from earmark.dsp.mixing import active_power
 from earmark.engines.base import Engine, Profile
@@ -53,7 +53,7 @@ class Population:
     people: list[Person]
 
 
-def speakers_of(recordings: Iterable[AnyLabelled]) -> list[list[AnyLabelled]]:
+def speakers_of[AnyLabelled: Labelled](recordings: Iterable[AnyLabelled]) -> list[list[AnyLabelled]]:
     return [own[:_MOST_RECORDINGS] for own in by_speaker(recordings).values()]
 
 
@@ -154,7 +154,7 @@ def _excerpt(rng: np.random.Generator, takes: Sequence[Floats]) -> Floats:
     """Mostly one recording, at times a part of one or several in a row."""
     kind = rng.random()
     count = rng.integers(2, 9) if kind > 0.9 else 1
-    samples = np.concatenate([takes[index] for index in rng.permutation(len(takes))[:count]])
+    samples = np.concatenate([takes[index] for index in rng.permutation(len(takes))[:count].tolist()])
     if kind < 0.3 and (spare := len(samples) - int(rng.uniform(0.8, 2.5) * RATE_HZ)) > 0:
         lead = int(spare * rng.uniform(0.2, 0.8))
         return samples[lead : len(samples) - (spare - lead)]

@@ -45,7 +45,7 @@ def _blend(quality: Quality) -> Floats:
 
 
 def _opening(clip: Clip) -> Clip:
-    spoken = np.flatnonzero(clip.speech)[:_VIEW_FRAMES]
+    spoken = np.flatnonzero(clip.speech)[:_VIEW_FRAMES].tolist()
     return clip.window(max(spoken[0] - _MARGIN_FRAMES, 0), spoken[-1] + _MARGIN_FRAMES)
 
 
@@ -94,7 +94,7 @@ class GmmEngine:
         """Degraded copies add how this voice comes through, which the compensation predicts only roughly."""
         spoke = clip.speech.any()
         opening = _opening(clip) if spoke else clip
-        copies = map(analyse, degraded_views(opening, _VIEWS, len(opening.speech)) if spoke else [])
+        copies = map(analyse, degraded_views(opening, _VIEWS) if spoke else [])
         strangers = map(analyse, decoys(opening, len(opening.speech))) if spoke else (clip, clip)
         # The added noise is wideband, whatever the recording was.
         own, *others = (gather(self.model, each, clip.quality.bandwidth_hz) for each in (clip, *copies))

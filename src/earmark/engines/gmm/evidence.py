@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
         """The MAP estimate of the voice."""
         return self.pull / (self.weight + relevance)
 
-    def times(self, factor: float) -> "Evidence":
+    def times(self, factor: float) -> Evidence:
         return Evidence(*(factor * each for each in self))
 
     def to_arrays(self) -> Arrays:
@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
         return {name: values.astype(np.float16) for name, values in halves.items()} | {"counts": self.counts}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Evidence":
+    def from_arrays(cls, arrays: Arrays) -> Evidence:
         weight = np.expm1(arrays["log_weight"].astype(np.float32))
         return cls(arrays["shift"] * (weight + 1), weight, arrays["counts"])
 

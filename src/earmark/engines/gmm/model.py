@@ -46,7 +46,7 @@ class Model:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Model":
+    def from_arrays(cls, arrays: Arrays) -> Model:
         roots = np.empty((len(arrays["weights"]), BANDS, BANDS), np.float32)
         roots[:, *_UPPER] = roots.mT[:, *_UPPER] = arrays["roots"]
         nuisance, projection = arrays["nuisance"].astype(np.float32), arrays["projection"] * arrays["projection_steps"]

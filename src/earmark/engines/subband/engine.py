@@ -34,7 +34,7 @@ def entry_name(design: Design) -> str:
     return design.layout.name + "-per-band" * design.per_band + "-pauses" * design.settings.train_on_pauses
 
 
-def named(name: str) -> "SubbandEngine":
+def named(name: str) -> SubbandEngine:
     """One of `systems.NAMED`, as it ships. With their scores on one scale, all share the final system's calibration."""
     system = NAMED[name]
     with np.load(BACKGROUNDS_FILE) as arrays:

@@ -49,7 +49,7 @@ class Background:
     model: Model
 
     @classmethod
-    def fit(cls, design: Design, frames: Floats) -> "Background":
+    def fit(cls, design: Design, frames: Floats) -> Background:
         components, iterations = design.settings.components, design.settings.iterations
         return cls(
             design, [fit(frames[:, part], components=components, iterations=iterations) for part in _parts(design)]
@@ -86,7 +86,7 @@ class Background:
         return np.stack([np.column_stack([each.weights, each.means, each.variances]) for each in self.model])
 
     @classmethod
-    def from_array(cls, design: Design, array: Floats) -> "Background":
+    def from_array(cls, design: Design, array: Floats) -> Background:
         return cls(design, [Mixture(rows[:, 0], *np.hsplit(rows[:, 1:], 2)) for rows in array.astype(float)])
 
 
@@ -113,7 +113,7 @@ class Speakers:
         self._background, self._recombination = background, recombination
         self._streams = Streams(background.design, recombination, [background.model, *models])
 
-    def evidence(self, clip: Arrays) -> "Evidence":
+    def evidence(self, clip: Arrays) -> Evidence:
         return Evidence(self._background, self._recombination, clip, self._streams.log_likelihoods(clip["cepstra"]))
 
 

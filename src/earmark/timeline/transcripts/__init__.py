@@ -31,7 +31,7 @@ class Transcript:
             self._document = Whisper(text) if text.lstrip().startswith(("{", "[")) else Subtitles(source)
             for form in FORMS:
                 self.named([], form)
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError:
             raise InputError(f"{name} is not a transcript with times: SRT, WebVTT or Whisper JSON") from None
 
     @property

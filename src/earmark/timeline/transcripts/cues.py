@@ -24,7 +24,7 @@ class Cue:
     words: Sequence[Word] = ()
     is_settled: bool = False  # its speaker may be no name at all, or one of several, so it is never replaced
 
-    def parts(self, firsts: Sequence[int]) -> list["Cue"]:
+    def parts(self, firsts: Sequence[int]) -> list[Cue]:
         """Cut before each of these words. Its own text is cut, since lists of words often lack the punctuation."""
         places, parts, rest = self._places(), [], self
         done_words = done_characters = 0

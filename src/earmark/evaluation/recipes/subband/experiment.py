@@ -41,7 +41,7 @@ class Experiment:
         folder: Path,
         cluster: str | None,
         progress: Progress,
-    ) -> "Experiment":
+    ) -> Experiment:
         """With `line`, background, enrolment and test speech alike pass through a telephone before noise is added."""
         layout = FOUR_BANDS_20 if line else THREE_BANDS
         systems = {each.name: each for each in (BASELINE, *RECOMBINED, *selective(layout))}

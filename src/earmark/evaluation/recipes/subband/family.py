@@ -37,7 +37,7 @@ class SubbandFamily:
         line: bool,
         progress: Progress,
         inspected: System | None = None,
-    ) -> "SubbandFamily":
+    ) -> SubbandFamily:
         """With background models from the split's own background speakers, heard over a telephone if `line`."""
         if not split.background:
             raise InputError("the background models need speakers of their own: give some rows the role background")

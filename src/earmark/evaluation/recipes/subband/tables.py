@@ -114,7 +114,7 @@ def _in_noise(first: int, figure: int, experiment: Experiment, measure: Measure)
     def as_shown(errors: Floats) -> Floats:
         return 1 - errors if measure == "id_error" else errors
 
-    def draw(axes: "Axes") -> None:
+    def draw(axes: Axes) -> None:
         mild = np.array(experiment.snrs_db) >= min(_FIGURE_LOWEST_SNR_DB, max(experiment.snrs_db))
         places = np.arange(len(experiment.noises))
         for offset, system in enumerate([plain, improved[1], improved[3]], -1):

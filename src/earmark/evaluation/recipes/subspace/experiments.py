@@ -111,8 +111,8 @@ def _figures() -> list[Plot]:
     bands = wavelets.perceptual_bands(PAPER_RATE_HZ)
     hz = np.linspace(0, PAPER_RATE_HZ / 2, 200)
 
-    def against_tree(label: str, curve: str, values: Floats, tree: Sequence[float]) -> Callable[["Axes"], None]:
-        def draw(axes: "Axes") -> None:
+    def against_tree(label: str, curve: str, values: Floats, tree: Sequence[float]) -> Callable[[Axes], None]:
+        def draw(axes: Axes) -> None:
             axes.plot(hz, values, label=curve)
             axes.plot([band.centre_hz(PAPER_RATE_HZ) for band in bands], tree, "o", label="Wavelet packet tree")
             axes.set(xlabel="Centre frequency (Hz)", ylabel=label)
