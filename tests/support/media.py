@@ -4,6 +4,8 @@ import av
 import numpy as np
 import soxr
 
+from earmark.dsp.codecs import AAC_OPTIONS
+
 
 def tone(seconds=1.0, rate=16_000, frequency_hz=440.0):
     return (0.5 * np.sin(2 * np.pi * frequency_hz * np.arange(round(seconds * rate)) / rate)).astype(np.float32)
@@ -13,7 +15,7 @@ def encode(path, samples, rate, codec, *, container=None, picture=None, options=
     """Mux mono `samples` (None for no sound track), with a "cover" or "video" picture if asked."""
     to_rate = to_rate or rate
     with path.open("wb") as file, av.open(file, "w", format=container, options=options) as output:
-        coder = {"aac_coder": "twoloop"} if codec == "aac" else {}  # the default can hang after digital silence
+        coder = dict(AAC_OPTIONS) if codec == "aac" else {}
         sound = None if samples is None else output.add_stream(codec, to_rate, layout="mono", options=coder)
         if picture:
             _add_picture(output, cover=picture == "cover")
@@ -26,8 +28,8 @@ def encode(path, samples, rate, codec, *, container=None, picture=None, options=
 
 def _add_picture(output, *, cover):
     stream = output.add_stream("mjpeg" if cover else "mpeg4", 10)
-    stream.width = stream.height = 32
-    stream.pix_fmt = "yuvj420p" if cover else "yuv420p"
+    stream.cctx.width = stream.cctx.height = 32
+    stream.cctx.pix_fmt = "yuvj420p" if cover else "yuv420p"
     if cover:
         stream.disposition = av.stream.Disposition.attached_pic.value
     for _ in range(1 if cover else 10):

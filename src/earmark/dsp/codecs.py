@@ -27,6 +27,8 @@ OPUS = Codec("libopus", 16_000, 12_000)
 GSM = Codec("GSM610", 8000)
 MU_LAW = Codec("ULAW", 8000)
 G723 = Codec("g723_1", 8000, 6300)  # stands in for AMR, a relative for which PyAV has no encoder
+# In FFmpeg 9.1 the default coder can loop for ever after digital silence, and noise substitution can abort the process.
+AAC_OPTIONS = {"aac_coder": "twoloop", "aac_pns": "0"}
 
 
 def transcode(samples: Floats, codec: Codec) -> Floats:
@@ -54,7 +56,7 @@ def _with_ffmpeg(samples: Floats, codec: Codec) -> tuple[Floats, int]:
     assert isinstance(encoder, av.AudioCodecContext) and isinstance(decoder, av.AudioCodecContext)
     encoder.sample_rate, encoder.layout, encoder.bit_rate = codec.rate_hz, "mono", codec.bits_per_s or 0
     if codec.name == "aac":
-        encoder.options = {"aac_coder": "twoloop"}  # FFmpeg 9.1's default can loop for ever after digital silence
+        encoder.options = dict(AAC_OPTIONS)
     encoder.format = next(iter(encoder.codec.audio_formats or ()))
     frame = av.AudioFrame.from_ndarray(np.asarray(samples[None], np.float32), format="flt", layout="mono")
     frame.sample_rate = codec.rate_hz
