@@ -79,7 +79,7 @@ class Decisions:
             yield [corpus.name, f"{speech_s:.0f}", f"{named:.1f}", f"{missed:.0f}"]
 
     def by_channel(self) -> Iterator[Row]:
-        yield ["Channel", "Speech found", *_HEADER]
+        yield ["Channel", "Speech found", *_HEADER[:2]]
         settings = {"None": CLEAN} | {name: Setting(channel=name) for name in CHANNELS}
         settings |= {"Telephone, noise at 10 dB": TELEPHONE, "Room, noise at 10 dB": ROOM}
         settings |= {
@@ -87,7 +87,8 @@ class Decisions:
         }
         for name, setting in settings.items():
             found = np.mean([self._speech_found(corpus, setting) for corpus in self.corpora])
-            yield [name, f"{found:.0f}", *self._cells(setting)]
+            shares = np.mean([self._ours(each, setting, _HOUSEHOLD) for each in self._holding(_HOUSEHOLD)], axis=0)
+            yield [name, f"{found:.0f}", *(f"{each:.1f}" for each in shares)]
 
     def by_length(self) -> Iterator[Row]:
         yield ["Clip at 5 dB, at most", *_HEADER]

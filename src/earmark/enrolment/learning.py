@@ -19,7 +19,7 @@ from earmark.timeline.several import has_several_voices
 MOST_LEARNT = 20  # of one speaker; the oldest goes
 MOST_PER_OCCASION = 2
 LONGEST_S = 15  # a longer clip may hold someone else too, and more than should be kept
-STRICT_FALSE_ACCEPT = 1e-3
+STRICT_FALSE_ACCEPT = 5e-4
 _LEAD_LLR = 3.0  # over anyone else who is enrolled
 _LEAST_SPEECH_S, _LEAST_SNR_DB, _MOST_CLIPPING = 0.6, 3.0, 0.01
 _ALREADY_HELD = 0.8  # the cosine to a recording that is held
