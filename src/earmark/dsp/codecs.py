@@ -27,8 +27,8 @@ OPUS = Codec("libopus", 16_000, 12_000)
 GSM = Codec("GSM610", 8000)
 MU_LAW = Codec("ULAW", 8000)
 G723 = Codec("g723_1", 8000, 6300)  # stands in for AMR, a relative for which PyAV has no encoder
-# In FFmpeg 9.1 the default coder can loop for ever after digital silence, and noise substitution can abort the process.
-AAC_OPTIONS = {"aac_coder": "twoloop", "aac_pns": "0"}
+# In FFmpeg 9.1 the other coders can loop for ever around digital silence, and noise substitution can abort the process.
+AAC_OPTIONS = {"aac_coder": "fast", "aac_pns": "0"}
 
 
 def transcode(samples: Floats, codec: Codec) -> Floats:
