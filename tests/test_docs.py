@@ -82,6 +82,14 @@ def test_examples_run(page, workspace, cli, commands, model, monkeypatch):
                     run_command(cli, words, comment)
 
 
+def test_the_readme_holds_without_the_network(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("demo", "--save", ".", "--engine", "gmm").exit_code == 0
+    [source] = (each["code"] for each in BLOCK.finditer(PAGES[0].read_text("utf-8")) if each["language"] == "python")
+    source = source.replace('"voices.db"', '"voices.db", engine="gmm"')
+    run_python(compile(source, "the README", "exec"), source, {})
+
+
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose_of(page)):
