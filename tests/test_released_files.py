@@ -1,4 +1,7 @@
-"""A store and an index as commit 32adae3 wrote them, from synthetic demo clips and with a calibration of their own."""
+"""Stores and indexes as each release wrote them, from synthetic demo clips.
+
+That of 0.1.0 has a calibration of its own. Those of 0.2.0 have a learnt recording, a correction and a merged voice.
+"""
 
 import multiprocessing
 import os
@@ -11,7 +14,7 @@ from pathlib import Path
 import pytest
 from toy import ToyEngine, demo_audio, demo_clip
 
-from earmark import Archive, Recognizer
+from earmark import Archive, Recognizer, audio
 from earmark.archive.index import FORMAT as INDEX_FORMAT
 from earmark.archive.index import Index
 from earmark.errors import StoreError
@@ -19,7 +22,7 @@ from earmark.plumbing.sqlite_files import uri
 from earmark.store.database import Database
 from earmark.store.voices import FORMAT as STORE_FORMAT
 
-RELEASED = Path(__file__).with_name("released")
+RELEASED, SECOND_RELEASE = (Path(__file__).with_name("released") / each for each in ("0.1.0", "0.2.0"))
 FORMATS = {"voices.db": STORE_FORMAT, "voices.db.index": INDEX_FORMAT}
 
 
@@ -69,6 +72,25 @@ def test_the_index_is_only_read_by_a_search_and_keeps_every_entry_through_a_rebu
         "* FROM engine, totals": "key, name, files, segments, speech_s FROM engines",
     }.items():
         assert rows(path, f"SELECT {new}") == rows(RELEASED / path.name, f"SELECT {old}") != []
+
+
+def test_the_second_release_s_store_keeps_what_was_enrolled_and_learnt(tmp_path):
+    folder = shutil.copytree(SECOND_RELEASE, tmp_path / "released")
+    with Recognizer(folder / "voices.db", engine=ToyEngine()) as voices:
+        voices.enroll("ben", demo_clip("ben", 3), force=True)
+        assert voices.identify(demo_audio("ada", 1)).candidates[0].speaker == "ada"
+        held = [(each.load().duration_s, each.learnt, each.quality.several_voices) for each in voices.recordings("ada")]
+    assert held == [(2, False, False), (1.5, True, False)]
+
+
+def test_the_second_release_s_index_keeps_its_voices_and_corrections_while_the_recordings_are_away(tmp_path):
+    folder = shutil.copytree(SECOND_RELEASE, tmp_path / "released")
+    audio.write(tmp_path / "new.wav", demo_audio("cleo", 5))
+    with Recognizer(folder / "voices.db", engine=ToyEngine()) as voices, Archive(voices) as archive:
+        archive.index(tmp_path / "new.wav")
+    for table in ("roots", "entries", "segments", "voices", "appearances", "marks"):
+        before, after = (rows(each / "voices.db.index", f"SELECT * FROM {table}") for each in (SECOND_RELEASE, folder))
+        assert before and set(before) <= set(after), table
 
 
 def test_a_reader_sees_another_process_upgrade_and_change_the_file(folder):

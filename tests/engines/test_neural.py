@@ -7,7 +7,7 @@ from earmark.arrays import RATE_HZ
 from earmark.audio import load
 from earmark.clip import analyse
 from earmark.corpus import read_corpus
-from earmark.dsp import synthesis
+from earmark.dsp import codecs, synthesis
 from earmark.dsp.channels import telephone
 from earmark.dsp.mixing import add_noise
 from earmark.engines import registry
@@ -48,6 +48,19 @@ def test_a_noisy_call_is_nearer_to_the_matched_voiceprint_than_to_the_recording(
     call = engine.features(analyse(telephone(add_noise(speech, noise, 5, rate_hz=RATE_HZ, seed=0), rate_hz=RATE_HZ)))
     matched = engine.scorer([engine.voiceprint([engine.statistics(enrolled)])])([call]).item()
     assert matched > call[EMBEDDING] @ engine.features(enrolled)[EMBEDDING] + 0.03
+
+
+def test_each_channel_has_a_prototype_to_itself(model):
+    engine, speech = registry.create("neural", model), demo_audio("ada", 2).samples
+    heard = [
+        speech,
+        codecs.transcode(speech, codecs.MP3),
+        telephone(speech, rate_hz=RATE_HZ),
+        synthesis.band_pass(speech, 500, 2500, taps=1025),
+    ]
+    blends = np.array([engine.features(analyse(each))["blend"] for each in heard])
+    assert len(set(blends.argmax(axis=1))) == len(heard)
+    assert blends.max(axis=1).min() > 0.8
 
 
 def test_real_voices_in_real_noise_are_named_and_strangers_are_not(voices, corpus, shared):

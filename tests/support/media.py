@@ -4,7 +4,7 @@ import av
 import numpy as np
 import soxr
 
-from earmark.dsp.codecs import AAC_OPTIONS
+from earmark.dsp.codecs import AAC
 
 
 def tone(seconds=1.0, rate=16_000, frequency_hz=440.0):
@@ -15,7 +15,7 @@ def encode(path, samples, rate, codec, *, container=None, picture=None, options=
     """Mux mono `samples` (None for no sound track), with a "cover" or "video" picture if asked."""
     to_rate = to_rate or rate
     with path.open("wb") as file, av.open(file, "w", format=container, options=options) as output:
-        coder = dict(AAC_OPTIONS) if codec == "aac" else {}
+        coder = dict(AAC.options) if codec == "aac" else {}
         sound = None if samples is None else output.add_stream(codec, to_rate, layout="mono", options=coder)
         if picture:
             _add_picture(output, cover=picture == "cover")

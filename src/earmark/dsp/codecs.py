@@ -19,16 +19,16 @@ class Codec(NamedTuple):
     name: str  # FFmpeg's encoder or, without a bit rate, libsndfile's subtype of WAV
     rate_hz: int
     bits_per_s: int | None = None
+    options: tuple[tuple[str, str], ...] = ()  # of FFmpeg's encoder
 
 
 MP3 = Codec("libmp3lame", 16_000, 24_000)  # FFmpeg's default for such audio
-AAC = Codec("aac", 16_000, 20_000)
+# In FFmpeg 9.1 the other coders can loop for ever around digital silence, and noise substitution can abort the process.
+AAC = Codec("aac", 16_000, 20_000, (("aac_coder", "fast"), ("aac_pns", "0")))
 OPUS = Codec("libopus", 16_000, 12_000)
 GSM = Codec("GSM610", 8000)
 MU_LAW = Codec("ULAW", 8000)
 G723 = Codec("g723_1", 8000, 6300)  # stands in for AMR, a relative for which PyAV has no encoder
-# In FFmpeg 9.1 the other coders can loop for ever around digital silence, and noise substitution can abort the process.
-AAC_OPTIONS = {"aac_coder": "fast", "aac_pns": "0"}
 
 
 def transcode(samples: Floats, codec: Codec) -> Floats:
@@ -55,8 +55,7 @@ def _with_ffmpeg(samples: Floats, codec: Codec) -> tuple[Floats, int]:
     decoder = av.AudioCodecContext.create(encoder.codec.canonical_name, "r")
     assert isinstance(encoder, av.AudioCodecContext) and isinstance(decoder, av.AudioCodecContext)
     encoder.sample_rate, encoder.layout, encoder.bit_rate = codec.rate_hz, "mono", codec.bits_per_s or 0
-    if codec.name == "aac":
-        encoder.options = dict(AAC_OPTIONS)
+    encoder.options = dict(codec.options)
     encoder.format = next(iter(encoder.codec.audio_formats or ()))
     frame = av.AudioFrame.from_ndarray(np.asarray(samples[None], np.float32), format="flt", layout="mono")
     frame.sample_rate = codec.rate_hz

@@ -17,27 +17,28 @@ from earmark.network.runtime import Network
 from earmark.plumbing.fingerprint import digest
 from earmark.quality import Quality
 
-_VERSION = 5  # counts changes to the code that alter stored statistics, voiceprints or features
+_VERSION = 6  # counts changes to the code that alter stored statistics, voiceprints or features
 # Frames kept on either side of speech, by the clip's SNR: in heavy noise the detector misses the edges of words.
 _CONTEXT_SNRS_DB, _CONTEXT_FRAMES = (1, 4), (30, 12)
 _NOISE_GAIN = 0.4  # networks learn on noisy speech: cleaning it harder takes it further from what they know
-_COMPRESSED_HZ, _NARROW_HZ = (0, 5800), (350, 3200)  # what MP3 keeps at low rates; between telephone and radio
-# Each view and each decoy is a pass of the network. A band shows in less speech than noise or a room does.
+# Each view and each decoy is a pass of the network. Only the narrow bands gain from more than 1.5 s.
 _VIEWS = (
-    View(0, frames=300),
-    View(12, room=True, frames=300),
-    View(band_hz=_COMPRESSED_HZ, frames=150),
-    View(20, band_hz=_NARROW_HZ, frames=150),
+    View(0, frames=150),
+    View(12, room=True, frames=150),
+    View(band_hz=(0, 5800), frames=150),  # what MP3 keeps at low rates
+    View(8, band_hz=(300, 3500), frames=300),  # a telephone
+    View(20, band_hz=(450, 2700), frames=300),  # two-way radio
 )
 _DECOY_SHARE, _DECOY_FRAMES = 0.1, (90, 200)  # of the speech, and the limits on that
-# A voiceprint holds four prototypes, each a mix of its recordings as they are and under the views.
+# A voiceprint holds five prototypes, each a mix of its recordings as they are and under the views.
 _PROTOTYPES = np.array([
-    [6.0, 1.0, 1.0, 0.6, 0.6],  # for clear clips
-    [1.3, 1.0, 1.0, 0.3, 0.5],  # for noisy ones
-    [1.5, 0.5, 0.5, 2.0, 0.7],  # for compressed ones
-    [1.3, 0.7, 0.7, 0.8, 2.5],  # for telephone and radio
+    [6.0, 1.0, 1.0, 1.0, 0.5, 0.5],  # for clear clips
+    [2.0, 1.0, 1.0, 0.5, 0.5, 0.5],  # for noisy ones
+    [2.0, 0.6, 0.6, 3.0, 0.7, 0.7],  # for compressed ones
+    [1.5, 0.6, 0.6, 1.0, 2.5, 2.0],  # for the telephone
+    [1.3, 0.4, 0.4, 0.5, 1.3, 3.5],  # for radio
 ], np.float32)  # fmt: skip
-_BANDWIDTHS_HZ = (3500, _COMPRESSED_HZ[1], 7000)
+_BANDWIDTHS_HZ = (2700, 3900, 5800, 7000)  # that clips measure: by radio, by telephone, compressed and wide
 _NOISY_TO_CLEAR_DB = (8, 25)
 
 
@@ -57,19 +58,19 @@ def _log_mel(network: Network, samples: Floats) -> Floats:
     return relative_log(power) if len(power) else power
 
 
-def _around_speech(clip: Clip) -> Ints:
-    """All frames, where none is speech."""
+def _around_speech(clip: Clip, context_frames: int | None = None) -> Ints:
+    """By default with the context that the clip's SNR calls for. All frames, where none is speech."""
     if not clip.speech.any():
         return np.arange(len(clip.speech))
-    context = int(np.interp(clip.quality.snr_db, _CONTEXT_SNRS_DB, _CONTEXT_FRAMES))
+    context = context_frames or int(np.interp(clip.quality.snr_db, _CONTEXT_SNRS_DB, _CONTEXT_FRAMES))
     return np.flatnonzero(moving_sum(clip.speech, 2 * context + 1))
 
 
 def _blend(quality: Quality) -> Floats:
     """How much each prototype counts for a clip."""
     clear = np.interp(quality.snr_db, _NOISY_TO_CLEAR_DB, (0, 1))
-    narrow, compressed, wide = (np.interp(quality.bandwidth_hz, _BANDWIDTHS_HZ, each) for each in np.eye(3))
-    return np.array([clear * wide, (1 - clear) * wide, compressed, narrow], np.float32)
+    radio, telephone, compressed, wide = (np.interp(quality.bandwidth_hz, _BANDWIDTHS_HZ, each) for each in np.eye(4))
+    return np.array([clear * wide, (1 - clear) * wide, compressed, telephone, radio], np.float32)
 
 
 class NeuralEngine:
@@ -118,7 +119,7 @@ class NeuralEngine:
 
     def _under_views(self, clip: Clip) -> list[Floats]:
         """Each is restored as a clip in that condition would be, which needs some of its pauses."""
-        kept = np.flatnonzero(moving_sum(clip.speech, 2 * max(_CONTEXT_FRAMES) + 1))
+        kept = _around_speech(clip, max(_CONTEXT_FRAMES))
         views = degraded_views(clip.selection(kept, clip.speech[kept]), _VIEWS)
         return [embed(self.network, analyse(each)) for each in views]
 
