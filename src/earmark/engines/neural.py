@@ -17,26 +17,26 @@ from earmark.network.runtime import Network
 from earmark.plumbing.fingerprint import digest
 from earmark.quality import Quality
 
-_VERSION = 6  # counts changes to the code that alter stored statistics, voiceprints or features
+_VERSION = 7  # counts changes to the code that alter stored statistics, voiceprints or features
 # Frames kept on either side of speech, by the clip's SNR: in heavy noise the detector misses the edges of words.
 _CONTEXT_SNRS_DB, _CONTEXT_FRAMES = (1, 4), (30, 12)
 _NOISE_GAIN = 0.4  # networks learn on noisy speech: cleaning it harder takes it further from what they know
-# Each view and each decoy is a pass of the network. Only the narrow bands gain from more than 1.5 s.
+# Each view and each decoy is a pass of the network. All but the room gain from more than 1.5 s.
 _VIEWS = (
-    View(0, frames=150),
+    View(0, frames=300),
     View(12, room=True, frames=150),
-    View(band_hz=(0, 5800), frames=150),  # what MP3 keeps at low rates
-    View(8, band_hz=(300, 3500), frames=300),  # a telephone
+    View(band_hz=(0, 5800), frames=300),  # what MP3 keeps at low rates
+    View(20, band_hz=(300, 3500), frames=300),  # a telephone. More noise would suit neither clear nor noisy calls
     View(20, band_hz=(450, 2700), frames=300),  # two-way radio
 )
 _DECOY_SHARE, _DECOY_FRAMES = 0.1, (90, 200)  # of the speech, and the limits on that
 # A voiceprint holds five prototypes, each a mix of its recordings as they are and under the views.
 _PROTOTYPES = np.array([
-    [6.0, 1.0, 1.0, 1.0, 0.5, 0.5],  # for clear clips
-    [2.0, 1.0, 1.0, 0.5, 0.5, 0.5],  # for noisy ones
-    [2.0, 0.6, 0.6, 3.0, 0.7, 0.7],  # for compressed ones
-    [1.5, 0.6, 0.6, 1.0, 2.5, 2.0],  # for the telephone
-    [1.3, 0.4, 0.4, 0.5, 1.3, 3.5],  # for radio
+    [5.0, 1.0, 1.0, 1.5, 0.5, 0.5],  # for clear clips
+    [1.5, 1.0, 1.0, 1.0, 0.5, 0.5],  # for noisy ones
+    [1.5, 0.6, 0.6, 3.5, 0.7, 0.7],  # for compressed ones
+    [2.5, 0.6, 0.6, 2.5, 3.0, 1.5],  # for the telephone
+    [1.3, 0.4, 0.4, 0.7, 1.3, 3.5],  # for radio
 ], np.float32)  # fmt: skip
 _BANDWIDTHS_HZ = (2700, 3900, 5800, 7000)  # that clips measure: by radio, by telephone, compressed and wide
 _NOISY_TO_CLEAR_DB = (8, 25)
